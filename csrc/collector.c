@@ -1,0 +1,86 @@
+#include "collector.h"
+
+static void sift_down(hit *heap, int64_t n, int64_t place, hit one) {
+    for (int64_t child; (child = 2 * place + 1) < n; place = child) {
+        child += (child + 1 < n) & beats(heap[child], heap[MIN(child + 1, n - 1)]);
+        if (!beats(one, heap[child])) break;
+        heap[place] = heap[child];
+    }
+    heap[place] = one;
+}
+
+void collect(collector *found, hit one) {
+    if (found->k == 0) {
+        if (found->count == found->capacity) {
+            found->failed = found->failed || !RESIZE(found->hits, 2 * found->capacity + 8);
+            if (found->failed) return;
+            found->capacity = 2 * found->capacity + 8;
+        }
+        found->hits[found->count++] = one;
+        return;
+    }
+    if (found->count == found->k) {
+        sift_down(found->hits, found->k, 0, one);
+    } else {
+        found->hits[found->count++] = one;
+        if (found->count < found->k) return;
+        for (int64_t i = found->k / 2 - 1; i >= 0; i--)
+            sift_down(found->hits, found->k, i, found->hits[i]);
+    }
+    found->bar = found->hits[0];
+}
+
+double promising_key(const collector *found, const kernel_set *kernels, const double *keys,
+                     int32_t n, double *spare) {
+    int64_t wanted = found->k + (found->itself >= 0);
+    if (found->k == 0 || wanted >= n) return -INFINITY;
+    int32_t lanes = (int32_t)MIN(ROUND_UP(4 * wanted, 8), n);
+    kernels->fold_highest(keys, n, lanes, spare);
+    return kth_highest(spare, lanes, wanted);
+}
+
+void collect_keys(collector *found, const kernel_set *kernels, const double *keys, int32_t n,
+                  int64_t first, int32_t *places, double *spare) {
+    double promising =
+        found->count < found->k ? promising_key(found, kernels, keys, n, spare) : -INFINITY;
+    double floor = MAX(promising, found->bar.key), ceiling = NAN;
+    for (;;) {
+        int32_t count = kernels->find_at_least(keys, n, floor, places);
+        for (int32_t i = 0; i < count; i++) {
+            hit one = {keys[places[i]], first + places[i]};
+            if (!(one.key >= ceiling) && is_wanted(found, one)) collect(found, one);
+        }
+        if (found->bar.key >= floor) return;
+        ceiling = floor;
+        floor = found->bar.key;
+    }
+}
+
+void write_best(collector *found, hit *spare, int64_t k, double sign, int64_t *rows,
+                double *scores) {
+    const hit *sorted = sort_hits(found->hits, spare, found->count);
+    for (int64_t i = 0; i < k; i++) {
+        rows[i] = i < found->count ? sorted[i].row : -1;
+        if (scores) scores[i] = sign * (i < found->count ? sorted[i].key : -INFINITY);
+    }
+}
+
+simext_status simext_select(const double *values, int64_t n, int64_t k, int64_t *places) {
+    if (!values || !places || n < 0 || k < 0) return SIMEXT_BAD_ARGUMENT;
+    const kernel_set *kernels = choose_kernels();
+    if (!kernels) return SIMEXT_BAD_ISA;
+    arena memory = {0};
+    int64_t kept = MIN(k, n), step = MIN(n, SIMEXT_SEGMENT_ROWS);
+    collector found = {TAKE(&memory, hit, 2 * kept), .k = kept, .bar = {-INFINITY, INT64_MAX},
+                       .itself = -1};
+    int32_t *passing = TAKE(&memory, int32_t, step);
+    double *spare = TAKE(&memory, double, step);
+    simext_status status = memory.failed ? SIMEXT_NO_MEMORY : SIMEXT_OK;
+    for (int64_t first = 0; !status && kept && first < n; first += step) {
+        collect_keys(&found, kernels, values + first, (int32_t)MIN(step, n - first), first, passing,
+                     spare);
+    }
+    if (!status) write_best(&found, found.hits + kept, k, 1, places, NULL);
+    arena_free(&memory);
+    return status;
+}

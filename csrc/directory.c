@@ -1,0 +1,41 @@
+#include "directory.h"
+
+static const int32_t *assign_slots(column_map *map, const segment *rows, arena *passing) {
+    int64_t stored = rows->starts[rows->n_rows];
+    int32_t highest = -1;
+    for (int32_t i = 0; i < rows->n_rows; i++) {
+        if (rows->starts[i + 1] > rows->starts[i])
+            highest = MAX(highest, rows->columns[rows->starts[i + 1] - 1]);
+    }
+    /* A table with a place for every column is faster, so long as it is small beside the rows. */
+    if (highest < 4 * stored + 32768) {
+        map->count = highest + 1;
+        return rows->columns;
+    }
+    int32_t *slots = TAKE(passing, int32_t, stored);
+    for (int64_t i = 0; slots && i < stored; i++) {
+        if ((slots[i] = column_map_add(map, rows->columns[i])) < 0) return NULL;
+    }
+    return slots;
+}
+
+const int32_t *directory_plan(directory *terms, const segment *rows, uint32_t dense_from,
+                              arena *lasting, arena *passing) {
+    const int32_t *slots = assign_slots(&terms->map, rows, passing);
+    list_place *lists = TAKE_ZEROS(lasting, list_place, (int64_t)terms->map.count + 1);
+    if (!slots || !lists) return NULL;
+    terms->lists = ++lists;
+    terms->dense_from = dense_from;
+    for (uint32_t i = 0, stored = rows->starts[rows->n_rows]; i < stored; i++)
+        lists[slots[i]].count++;
+    uint32_t n_dense = 0, n_postings = 0;
+    for (int32_t slot = 0; slot < terms->map.count; slot++) {
+        uint32_t dense = lists[slot].count >= dense_from;
+        n_postings += lists[slot].count & (dense - 1);
+        lists[slot].start = dense ? n_dense : n_postings;
+        n_dense += dense;
+    }
+    terms->n_dense = n_dense;
+    terms->n_postings = n_postings;
+    return slots;
+}

@@ -1,0 +1,28 @@
+/* Where each term's inverted list lies. The panel and the sketch each have one. */
+#ifndef SIMEXT_DIRECTORY_H
+#define SIMEXT_DIRECTORY_H
+
+#include "index.h"
+
+/* A list of `dense_from` rows or more is a dense column, and `start` is that column's number. */
+typedef struct {
+    uint32_t start, count;
+} list_place;
+
+typedef struct {
+    column_map map;
+    list_place *lists; /* by slot; lists[-1] is empty */
+    uint32_t dense_from;
+    int64_t n_dense, n_postings;
+} directory;
+
+/* Plans the lists, and gives the slot of each stored value; NULL if memory runs out. A sparse
+ * list's start is left at its end: take each posting's place with --start. */
+const int32_t *directory_plan(directory *terms, const segment *rows, uint32_t dense_from,
+                              arena *lasting, arena *passing);
+
+INLINE list_place directory_find(const directory *terms, int32_t column) {
+    return terms->lists[column_map_find(&terms->map, column)];
+}
+
+#endif

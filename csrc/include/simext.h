@@ -1,0 +1,241 @@
+/* simext: exact similarity between sparse vectors. This header is the reference.
+ *
+ * Errors    Every function that can fail returns a simext_status. None aborts or prints. After a
+ *           failure nothing needs freeing, and output arrays hold unspecified values.
+ * Memory    The caller owns every array that it passes, and none is kept after the call. Handles
+ *           are released by their own _free function, which accepts NULL.
+ * Threads   The library starts none. A function that takes a handle as const may run on it in any
+ *           number of threads at once; give each thread its own range [begin, end) of query rows.
+ * Results   Best score first, then lowest row number, with the same bits however the work is cut.
+ */
+#ifndef SIMEXT_H
+#define SIMEXT_H
+
+#include <stdint.h>
+
+#if defined(SIMEXT_STATIC)
+#define SIMEXT_API
+#elif defined(_WIN32) && defined(SIMEXT_BUILDING)
+#define SIMEXT_API __declspec(dllexport)
+#elif defined(_WIN32)
+#define SIMEXT_API __declspec(dllimport)
+#else
+#define SIMEXT_API __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- The library ---- */
+
+/* Rises whenever a program must be recompiled. Compare it with simext_abi_version(). */
+#define SIMEXT_ABI_VERSION 1
+
+typedef enum {
+    SIMEXT_OK = 0,
+    SIMEXT_NO_MEMORY,
+    SIMEXT_BAD_ARGUMENT,
+    SIMEXT_UNKNOWN_MEASURE,
+    SIMEXT_UNKNOWN_PARAMETER,
+    SIMEXT_BAD_PARAMETER,
+    SIMEXT_BAD_INDPTR,
+    SIMEXT_BAD_COLUMN,
+    SIMEXT_NOT_FINITE,
+    SIMEXT_NEGATIVE,
+    SIMEXT_BAD_MAGNITUDE,
+    SIMEXT_TOO_WIDE,
+    SIMEXT_MISMATCH,
+    SIMEXT_TOO_MANY_PAIRS,
+    SIMEXT_CANCELLED,
+    SIMEXT_BAD_ISA
+} simext_status;
+
+/* These three are safe in any thread. The strings are static. */
+SIMEXT_API int simext_abi_version(void);
+SIMEXT_API const char *simext_status_message(simext_status status);
+/* "portable", "avx2" or "avx512": what indexes made now will use. The environment variable
+ * SIMEXT_ISA forces one; if this processor lacks it, the result is NULL. */
+SIMEXT_API const char *simext_isa(void);
+
+/* ---- Matrices ---- */
+
+typedef enum { SIMEXT_INT32, SIMEXT_INT64, SIMEXT_FLOAT32, SIMEXT_FLOAT64 } simext_type;
+
+/* A view of compressed sparse rows. Columns may be unsorted or repeated (repeats add up), and
+ * stored zeros count as absent. Everything is checked against the three counts. */
+typedef struct {
+    int64_t n_rows;
+    int64_t n_columns;  /* at most 2^31 - 1 */
+    int64_t n_stored;   /* length of indices and of values */
+    const void *indptr; /* n_rows + 1 offsets */
+    const void *indices;
+    const void *values;
+    simext_type indptr_type, indices_type; /* SIMEXT_INT32 or SIMEXT_INT64 */
+    simext_type values_type;               /* SIMEXT_FLOAT32 or SIMEXT_FLOAT64 */
+} simext_csr;
+
+/* ---- Measures ---- */
+
+#define SIMEXT_MAX_PARAMETERS 2
+
+typedef struct {
+    const char *name; /* NULL in unused places */
+    double initial;
+    double highest; /* the lowest is 0 */
+} simext_parameter;
+
+typedef struct {
+    const char *name;
+    const char *formula;
+    const char *centre;     /* the k-means centre rule that suits it */
+    double lowest, highest; /* range of scores under the initial parameters */
+    int is_distance;        /* lower is closer */
+    int asymmetric;
+    int allows_negative;
+    int needs_statistics; /* reads simext_statistics of a corpus */
+    simext_parameter parameters[SIMEXT_MAX_PARAMETERS];
+} simext_measure_info;
+
+/* What smtp and it_sim know of a corpus: for each column in use, the number of non-zero values,
+ * their mean, and the sum of their squared deviations. kl and cross_entropy smooth over n_columns
+ * where it is not 0, and otherwise over the width of the matrix. */
+typedef struct {
+    int64_t n_rows, n_columns, n_used;
+    const int32_t *columns;
+    const double *counts, *means, *deviations;
+} simext_statistics;
+
+typedef struct simext_measure simext_measure;
+
+/* The built-in measures, numbered from 0; NULL past the last. Static, and safe in any thread. */
+SIMEXT_API const simext_measure_info *simext_measure_at(int number);
+
+/* Makes a measure with its initial parameters. The caller frees it, after every index made
+ * with it. */
+SIMEXT_API simext_status simext_measure_create(const char *name, simext_measure **measure);
+SIMEXT_API void simext_measure_free(simext_measure *measure);
+
+/* The next three change the measure: call them from one thread, before making an index with it. */
+SIMEXT_API simext_status simext_measure_set(simext_measure *measure, const char *parameter,
+                                            double value);
+/* Adds rows to the measure's statistics. Where needs_statistics is set, observe the corpus first.
+ * After a failure, some of the rows may have been added. */
+SIMEXT_API simext_status simext_measure_observe(simext_measure *measure, const simext_csr *rows);
+/* Replaces the statistics with a copy of those given. */
+SIMEXT_API simext_status simext_measure_set_statistics(simext_measure *measure,
+                                                       const simext_statistics *statistics);
+/* A view that lasts until the measure is changed or freed. Safe in any thread. */
+SIMEXT_API simext_status simext_measure_get_statistics(const simext_measure *measure,
+                                                       simext_statistics *statistics);
+
+/* ---- Indexes ---- */
+
+/* A checked copy of some rows, ready for one measure. Queries are given as an index too: the
+ * inverted lists are built only when an index is first searched. */
+typedef struct simext_index simext_index;
+
+/* An index is cut into segments of at most this many rows. */
+#define SIMEXT_SEGMENT_ROWS 16384
+
+/* Copies rows [begin, end), which become rows 0, 1, ... The caller frees the index. Threads may
+ * make indexes from one matrix and one measure at once. */
+SIMEXT_API simext_status simext_index_create(const simext_measure *measure, const simext_csr *rows,
+                                             int64_t begin, int64_t end, simext_index **index);
+/* One index holding the rows of each part in turn; this is how to build in several threads, or to
+ * grow. Nothing is copied: the caller frees the result, and the parts only after it. */
+SIMEXT_API simext_status simext_index_concatenate(const simext_index *const *parts, int64_t n_parts,
+                                                  simext_index **index);
+SIMEXT_API void simext_index_free(simext_index *index);
+/* The number of rows; 0 for NULL. Safe in any thread. */
+SIMEXT_API int64_t simext_index_rows(const simext_index *index);
+
+/* Builds now what the first call would build, so that threads do not each do it: for
+ * simext_top_k with this k, for simext_join (k = 1), or for the functions that score every row
+ * (k = SIMEXT_EVERY_ROW). Optional, and safe beside searches in other threads. */
+#define SIMEXT_EVERY_ROW INT64_MAX
+SIMEXT_API simext_status simext_index_prepare(const simext_index *index, int64_t k);
+
+/* ---- Scoring ---- */
+
+/* Which queries a call answers. Its output arrays start at query `begin`. */
+typedef struct {
+    /* Made with the same measure handle and width as the searched index. NULL means the index's
+     * own rows: top_k and join then leave out each row itself, and under a symmetric measure
+     * join lists a pair once, lower row first. */
+    const simext_index *rows;
+    int64_t begin, end;
+    /* top_k and join: one byte per searched row, 0 to leave it out. NULL keeps all. */
+    const uint8_t *where;
+    /* If not NULL, another thread may store 1 here atomically to end the call early, with
+     * SIMEXT_CANCELLED. */
+    const volatile int32_t *cancel;
+} simext_queries;
+
+/* All of the following are safe in any number of threads, and write only to their outputs. */
+
+/* scores: (end - begin) x rows of the index. */
+SIMEXT_API simext_status simext_pairwise(const simext_index *index, const simext_queries *queries,
+                                         double *scores);
+/* Query i with row i. scores: end - begin. */
+SIMEXT_API simext_status simext_paired(const simext_index *index, const simext_queries *queries,
+                                       double *scores);
+/* rows, scores: (end - begin) x k. Places past the last candidate hold row -1 and the worst
+ * infinity. */
+SIMEXT_API simext_status simext_top_k(const simext_index *index, const simext_queries *queries,
+                                      int64_t k, int64_t *rows, double *scores);
+
+typedef struct {
+    int64_t count;
+    int64_t *queries, *rows;
+    double *scores;
+} simext_pairs;
+
+/* Every pair at least as close as the threshold, give or take 4 ulps, ordered by query. More than
+ * max_pairs is an error. The caller releases the arrays with simext_pairs_free. */
+SIMEXT_API simext_status simext_join(const simext_index *index, const simext_queries *queries,
+                                     double threshold, int64_t max_pairs, simext_pairs *pairs);
+SIMEXT_API void simext_pairs_free(simext_pairs *pairs);
+
+/* ---- k-means ---- */
+
+/* The closest of at least one centre to each query. labels, scores: end - begin. Thread-safe. */
+SIMEXT_API simext_status simext_assign(const simext_index *centres, const simext_queries *queries,
+                                       int64_t *labels, double *scores);
+
+/* Adds up the listed rows, each times weights[row], as the index holds them: unchanged if it was
+ * made with "dot". Writes the max_terms columns of largest sum, in rising order, to columns and
+ * sums, and their number to n_terms; where `presence` is not NULL, also the weight of the rows
+ * that have each. The arrays hold max_terms. Needs memory in proportion to the index's width, so
+ * drop unused columns first. Thread-safe. */
+SIMEXT_API simext_status simext_sum_rows(const simext_index *index, const int64_t *rows,
+                                         int64_t n_rows, const double *weights, int64_t max_terms,
+                                         int32_t *columns, double *sums, double *presence,
+                                         int64_t *n_terms);
+
+/* ---- For measures defined by the caller ---- */
+
+typedef enum {
+    SIMEXT_SUM_COUNT,
+    SIMEXT_SUM_PRODUCT,
+    SIMEXT_SUM_MINIMUM, /* of the magnitudes, where the signs agree */
+    SIMEXT_SUM_X,
+    SIMEXT_SUM_Y
+} simext_sum;
+
+/* As simext_pairwise and simext_paired, but giving one sum over each pair's shared terms. Use an
+ * index made with "dot", which holds values unchanged. Thread-safe. */
+SIMEXT_API simext_status simext_pairwise_sums(const simext_index *index,
+                                              const simext_queries *queries, simext_sum sum,
+                                              double *sums);
+SIMEXT_API simext_status simext_paired_sums(const simext_index *index,
+                                            const simext_queries *queries, simext_sum sum,
+                                            double *sums);
+/* The places of the k highest of n values, highest first, then lowest place. NaN is passed over,
+ * and -1 fills what is left. Thread-safe. */
+SIMEXT_API simext_status simext_select(const double *values, int64_t n, int64_t k, int64_t *places);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

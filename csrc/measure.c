@@ -1,0 +1,68 @@
+/* Looking measures up and setting their parameters. */
+#include "kernels.h"
+
+static const measure_entry table[] = {
+#define MEASURE(label, score, ...) {.info.name = #label, __VA_ARGS__},
+#include "measure_table.h"
+#undef MEASURE
+};
+enum { N_ENTRIES = sizeof table / sizeof *table };
+
+/* The place of the next measure that users can name. */
+static int next_listed(int place) { return place + 1 + table[place].has_zero_form; }
+
+const simext_measure_info *simext_measure_at(int number) {
+    for (int place = 0; number >= 0 && place < N_ENTRIES; place = next_listed(place)) {
+        if (number-- == 0) return &table[place].info;
+    }
+    return NULL;
+}
+
+simext_status simext_measure_create(const char *name, simext_measure **measure) {
+    if (!name || !measure) return SIMEXT_BAD_ARGUMENT;
+    *measure = NULL;
+    int place = 0;
+    while (place < N_ENTRIES && strcmp(table[place].info.name, name)) place = next_listed(place);
+    if (place == N_ENTRIES) return SIMEXT_UNKNOWN_MEASURE;
+    simext_measure *made = *measure = calloc(1, sizeof *made);
+    if (!made) return SIMEXT_NO_MEMORY;
+    made->listed = place;
+    for (int i = 0; i < SIMEXT_MAX_PARAMETERS; i++) {
+        made->parameters[i] = table[place].info.parameters[i].initial;
+    }
+    return SIMEXT_OK;
+}
+
+void simext_measure_free(simext_measure *measure) {
+    if (measure) statistics_free(&measure->corpus);
+    free(measure);
+}
+
+simext_status simext_measure_set(simext_measure *measure, const char *parameter, double value) {
+    if (!measure || !parameter) return SIMEXT_BAD_ARGUMENT;
+    for (int i = 0; i < SIMEXT_MAX_PARAMETERS; i++) {
+        const simext_parameter *known = &table[measure->listed].info.parameters[i];
+        if (!known->name || strcmp(known->name, parameter)) continue;
+        if (!(value == 0 || (value >= 1e-100 && value <= known->highest)))
+            return SIMEXT_BAD_PARAMETER;
+        measure->parameters[i] = value;
+        return SIMEXT_OK;
+    }
+    return SIMEXT_UNKNOWN_PARAMETER;
+}
+
+simext_status scorer_init(scorer *scoring, const simext_measure *measure, int64_t n_columns) {
+    scoring->source = measure;
+    scoring->number =
+        measure->listed + (table[measure->listed].has_zero_form && measure->parameters[0] == 0);
+    scoring->entry = &table[scoring->number];
+    scoring->n_sums = scoring->entry->sums[1] == SUM_NONE ? 1 : 2;
+    scoring->sign = scoring->entry->info.is_distance ? -1 : 1;
+    memcpy(scoring->with.p, measure->parameters, sizeof scoring->with.p);
+    if (measure->corpus.n_columns) n_columns = measure->corpus.n_columns;
+    scoring->with.e = measure->parameters[0] / (double)MAX(n_columns, 1);
+    scoring->kernels = choose_kernels();
+    return scoring->kernels ? SIMEXT_OK : SIMEXT_BAD_ISA;
+}
+
+bool is_symmetric(const simext_measure *measure) { return !table[measure->listed].info.asymmetric; }

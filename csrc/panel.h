@@ -1,0 +1,34 @@
+/* The panel: a segment's inverted lists in float64. Terms are added in column order, so each sum
+ * has the bits that pair.c gives. */
+#ifndef SIMEXT_PANEL_H
+#define SIMEXT_PANEL_H
+
+#include "directory.h"
+
+typedef struct {
+    directory terms;
+    int32_t width; /* rows, padded to whole vectors */
+    double *dense, *values;
+    uint16_t *rows;
+    arena memory;
+} panel;
+
+/* Builds it on first use; NULL if memory runs out. */
+const panel *panel_of(segment *rows);
+void panel_free(panel *lists);
+
+typedef struct {
+    const scorer *scoring;
+    panel_term *terms;
+    double *sums[2], *keys;
+    int32_t *places;
+} panel_work;
+
+void panel_work_init(panel_work *work, const simext_index *index, int32_t longest_x, arena *memory);
+/* Fills work->sums, one for each of the kinds. */
+simext_status panel_sum(panel_work *work, segment *rows, const row *x, const sum_kind *kinds,
+                        int n_kinds);
+/* Fills work->keys. */
+simext_status panel_score(panel_work *work, segment *rows, const row *x);
+
+#endif

@@ -1,0 +1,75 @@
+/* The sums over shared terms: each one's exact term, and the cheap term that bounds it above. */
+#ifndef SIMEXT_SUMS_H
+#define SIMEXT_SUMS_H
+
+#include "elementary.h"
+
+typedef enum {
+    SUM_NONE,
+    SUM_COUNT, /* these five are simext_sum, in its order */
+    SUM_PRODUCT,
+    SUM_MINIMUM,
+    SUM_X,
+    SUM_Y,
+    SUM_GAUSSIAN,
+    SUM_MIXING,
+    SUM_SURPRISAL
+} sum_kind;
+
+#define FOR_EACH_SUM(DO) \
+    DO(SUM_COUNT) \
+    DO(SUM_PRODUCT) DO(SUM_MINIMUM) DO(SUM_X) DO(SUM_Y) DO(SUM_GAUSSIAN) DO(SUM_MIXING) \
+        DO(SUM_SURPRISAL)
+
+/* y = 0 stands for an absent term and adds nothing, so dense and sparse lists give the same bits.
+ */
+INLINE double sum_term(sum_kind kind, double x, double y) {
+    double term = 1;
+    switch (kind) {
+    case SUM_PRODUCT: return x * y;
+    case SUM_MINIMUM:
+        term = y * copysign(1, x);
+        term = MAX(term, 0);
+        return MIN(fabs(x), term);
+    case SUM_Y: return y;
+    case SUM_X: term = x; break;
+    case SUM_GAUSSIAN: term = 0.5 + 0.5 * decay((x - y) * (x - y)); break;
+    case SUM_MIXING:
+        term = (x + y) * logarithm(x + y) - (x * logarithm(x) + y * logarithm(y));
+        break;
+    case SUM_SURPRISAL: term = -logarithm(x + y); break;
+    default: break;
+    }
+    return y != 0 ? term : 0;
+}
+
+/* A term is at most min(f(x), g(y)) or f(x) * g(y); these are the choices of f and g. */
+typedef enum { AS_ONE, AS_MAGNITUDE, AS_ROOT, AS_SURPRISAL } reading;
+
+typedef struct {
+    bool by_minimum;
+    reading x, y;
+} sum_bound;
+
+INLINE sum_bound bound_of(sum_kind kind) {
+    switch (kind) {
+    case SUM_PRODUCT: return (sum_bound){false, AS_MAGNITUDE, AS_MAGNITUDE};
+    case SUM_MINIMUM: return (sum_bound){true, AS_MAGNITUDE, AS_MAGNITUDE};
+    case SUM_X: return (sum_bound){false, AS_MAGNITUDE, AS_ONE};
+    case SUM_Y: return (sum_bound){false, AS_ONE, AS_MAGNITUDE};
+    case SUM_MIXING: return (sum_bound){false, AS_ROOT, AS_ROOT};
+    case SUM_SURPRISAL: return (sum_bound){true, AS_SURPRISAL, AS_SURPRISAL};
+    default: return (sum_bound){true, AS_ONE, AS_ONE};
+    }
+}
+
+INLINE double read_value(reading as, double value) {
+    switch (as) {
+    case AS_MAGNITUDE: return fabs(value);
+    case AS_ROOT: return sqrt(2 * LN2 * value); /* SUM_MIXING <= 2 ln 2 sqrt(xy) */
+    case AS_SURPRISAL: return -logarithm(value);
+    default: return 1;
+    }
+}
+
+#endif

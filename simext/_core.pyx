@@ -1,0 +1,230 @@
+# cython: language_level=3, auto_pickle=False
+"""Bindings to simext.h. Callers pass contiguous arrays of the types and sizes that it asks for."""
+
+from libc.stdint cimport int32_t, uint8_t, uintptr_t
+
+from simext.c_api cimport *
+
+include "_arrays.pxi"
+
+SEGMENT_ROWS = SIMEXT_SEGMENT_ROWS
+EVERY_ROW = SIMEXT_EVERY_ROW
+SUMS = {
+    "shared": SIMEXT_SUM_COUNT,
+    "product": SIMEXT_SUM_PRODUCT,
+    "minimum": SIMEXT_SUM_MINIMUM,
+    "x_shared": SIMEXT_SUM_X,
+    "y_shared": SIMEXT_SUM_Y,
+}
+
+
+cdef int check(simext_status status, str name="") except -1:
+    if status == SIMEXT_OK:
+        return 0
+    message = simext_status_message(status).decode()
+    if status == SIMEXT_NO_MEMORY or status == SIMEXT_TOO_MANY_PAIRS:
+        raise MemoryError(message)
+    if status == SIMEXT_NEGATIVE:
+        # scikit-learn's checks look for the opening words.
+        message = f"Negative values in data: {name} is not defined for them"
+    elif status == SIMEXT_BAD_MAGNITUDE:
+        message = f"{message}, which {name} cannot score; rescale the data"
+    raise ValueError(message)
+
+
+def isa():
+    """The instruction set in use: "portable", "avx2" or "avx512"."""
+    if simext_isa() == NULL:
+        check(SIMEXT_BAD_ISA)
+    return simext_isa().decode()
+
+
+def describe_measures():
+    cdef const simext_measure_info *info
+    found = []
+    while True:
+        info = simext_measure_at(len(found))
+        if info == NULL:
+            return found
+        found.append({
+            "name": info.name.decode(),
+            "formula": info.formula.decode(),
+            "centre": info.centre.decode(),
+            "range": (info.lowest, info.highest),
+            "higher_is_closer": not info.is_distance,
+            "symmetric": not info.asymmetric,
+            "allows_negative": bool(info.allows_negative),
+            "needs_statistics": bool(info.needs_statistics),
+            "parameters": {
+                info.parameters[i].name.decode():
+                    (info.parameters[i].initial, info.parameters[i].highest)
+                for i in range(SIMEXT_MAX_PARAMETERS) if info.parameters[i].name != NULL
+            },
+        })
+
+
+def select(values, int64_t k, places):
+    cdef const double *source = <double *>address(values)
+    cdef int64_t *target = <int64_t *>address(places)
+    cdef int64_t n_lines = values.shape[0], n = values.shape[1], line
+    cdef simext_status status = SIMEXT_OK
+    with nogil:
+        for line in range(n_lines):
+            if status == SIMEXT_OK:
+                status = simext_select(source + line * n, n, k, target + line * k)
+    check(status)
+
+
+cdef simext_csr view_of(matrix) except *:
+    indptr, indices, values, (n_rows, n_columns) = matrix
+    return simext_csr(
+        n_rows, n_columns, len(values), address(indptr), address(indices), address(values),
+        SIMEXT_INT32 if indptr.itemsize == 4 else SIMEXT_INT64,
+        SIMEXT_INT32 if indices.itemsize == 4 else SIMEXT_INT64,
+        SIMEXT_FLOAT32 if values.itemsize == 4 else SIMEXT_FLOAT64,
+    )
+
+
+cdef class Scorer:
+    cdef simext_measure *handle
+    cdef str name
+
+    def __cinit__(self, str name, parameters):
+        self.name = name
+        check(simext_measure_create(name.encode(), &self.handle))
+        for parameter, value in parameters.items():
+            check(simext_measure_set(self.handle, parameter.encode(), value))
+
+    def __dealloc__(self):
+        simext_measure_free(self.handle)
+
+    def observe(self, matrix):
+        cdef simext_csr rows = view_of(matrix)
+        with nogil:
+            status = simext_measure_observe(self.handle, &rows)
+        check(status)
+
+    def get_statistics(self):
+        cdef simext_statistics view
+        check(simext_measure_get_statistics(self.handle, &view))
+        return (
+            view.n_rows,
+            view.n_columns,
+            copy_out(view.columns, view.n_used, np.int32),
+            copy_out(view.counts, view.n_used, np.float64),
+            copy_out(view.means, view.n_used, np.float64),
+            copy_out(view.deviations, view.n_used, np.float64),
+        )
+
+    def set_statistics(self, n_rows, n_columns, columns, counts, means, deviations):
+        cdef simext_statistics view = simext_statistics(
+            n_rows, n_columns, len(columns), <int32_t *>address(columns),
+            <double *>address(counts), <double *>address(means), <double *>address(deviations),
+        )
+        check(simext_measure_set_statistics(self.handle, &view))
+
+    def rows(self, matrix, int64_t begin, int64_t end):
+        cdef simext_csr view = view_of(matrix)
+        cdef Rows made = Rows.__new__(Rows, self)
+        with nogil:
+            status = simext_index_create(self.handle, &view, begin, end, &made.handle)
+        check(status, self.name)
+        return made
+
+    def concatenate(self, parts):
+        cdef Rows made = Rows.__new__(Rows, tuple(parts))
+        handles = np.array([<uintptr_t>(<Rows?>part).handle for part in parts], np.uintp)
+        check(simext_index_concatenate(
+            <const simext_index **>address(handles), len(handles), &made.handle))
+        return made
+
+
+cdef simext_queries queries_of(block) except *:
+    rows, begin, end, where, cancel = block
+    cdef simext_index *handle = NULL
+    if rows is not None:
+        handle = (<Rows?>rows).handle
+    return simext_queries(handle, begin, end, <uint8_t *>address(where), <int32_t *>address(cancel))
+
+
+cdef class Rows:
+    cdef simext_index *handle
+    cdef object borrowed  # what the handle points into
+
+    def __cinit__(self, borrowed):
+        self.borrowed = borrowed
+
+    def __dealloc__(self):
+        simext_index_free(self.handle)
+
+    def __len__(self):
+        return simext_index_rows(self.handle)
+
+    def prepare(self, int64_t k):
+        with nogil:
+            status = simext_index_prepare(self.handle, k)
+        check(status)
+
+    def pairwise(self, block, scores, int sum=-1):
+        cdef simext_queries queries = queries_of(block)
+        cdef double *out = <double *>address(scores)
+        with nogil:
+            if sum < 0:
+                status = simext_pairwise(self.handle, &queries, out)
+            else:
+                status = simext_pairwise_sums(self.handle, &queries, <simext_sum>sum, out)
+        check(status)
+
+    def paired(self, block, scores, int sum=-1):
+        cdef simext_queries queries = queries_of(block)
+        cdef double *out = <double *>address(scores)
+        with nogil:
+            if sum < 0:
+                status = simext_paired(self.handle, &queries, out)
+            else:
+                status = simext_paired_sums(self.handle, &queries, <simext_sum>sum, out)
+        check(status)
+
+    def top_k(self, block, int64_t k, indices, scores):
+        cdef simext_queries queries = queries_of(block)
+        cdef int64_t *rows = <int64_t *>address(indices)
+        cdef double *out = <double *>address(scores)
+        with nogil:
+            status = simext_top_k(self.handle, &queries, k, rows, out)
+        check(status)
+
+    def join(self, block, double threshold, int64_t max_pairs):
+        cdef simext_queries queries = queries_of(block)
+        cdef simext_pairs pairs
+        with nogil:
+            status = simext_join(self.handle, &queries, threshold, max_pairs, &pairs)
+        check(status)
+        try:
+            return (
+                copy_out(pairs.queries, pairs.count, np.int64),
+                copy_out(pairs.rows, pairs.count, np.int64),
+                copy_out(pairs.scores, pairs.count, np.float64),
+            )
+        finally:
+            simext_pairs_free(&pairs)
+
+    def assign(self, block, labels, scores):
+        cdef simext_queries queries = queries_of(block)
+        cdef int64_t *rows = <int64_t *>address(labels)
+        cdef double *out = <double *>address(scores)
+        with nogil:
+            status = simext_assign(self.handle, &queries, rows, out)
+        check(status)
+
+    def sum_rows(self, members, weights, columns, sums, presence):
+        cdef const int64_t *rows = <int64_t *>address(members)
+        cdef const double *row_weights = <double *>address(weights)
+        cdef int32_t *out_columns = <int32_t *>address(columns)
+        cdef double *out_sums = <double *>address(sums)
+        cdef double *out_presence = <double *>address(presence)
+        cdef int64_t n_rows = len(members), max_terms = len(columns), n_terms = 0
+        with nogil:
+            status = simext_sum_rows(self.handle, rows, n_rows, row_weights, max_terms,
+                                     out_columns, out_sums, out_presence, &n_terms)
+        check(status)
+        return n_terms

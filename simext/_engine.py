@@ -1,0 +1,195 @@
+"""Runs each kind of search over blocks of queries. The functions and indexes are all built on it."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from simext import _core
+from simext._matrix import Array, Matrix, check_width
+from simext._measures import Measure
+from simext._memory import SMALL, allocate, free_bytes
+from simext._parallel import count_threads, run_blocks
+from simext._results import Neighbors, Pairs
+
+Result = TypeVar("Result")
+# simext_queries: (rows or None, begin, end, where, cancel)
+Block = tuple[Any, int, int, Array | None, Array | None]
+
+# Rough costs in seconds, which only decide how work is spread over threads.
+PER_VALUE = 6e-9
+PER_PAIR = 2e-10
+# A pair's three numbers, held twice while blocks are joined, and the core's working copy.
+BYTES_PER_PAIR = 64
+MAX_PART_VALUES = 1 << 24
+
+
+def part_height(matrix: Matrix, n_parts: int = 1) -> int:
+    """Rows to a part, such that parts are equal, fit one segment, and build within a second."""
+    n = matrix.shape[0]
+    n_parts = max(n_parts, -(-n // _core.SEGMENT_ROWS), -(-len(matrix.values) // MAX_PART_VALUES))
+    return max(-(-n // n_parts), 1)
+
+
+def build_parts(
+    scorer: Any, matrix: Matrix, k: int | None, n_jobs: int | None, n_parts: int = 1
+) -> list[Any]:
+    """The matrix as searchable parts, readied for top-k with this k unless it is None."""
+
+    def build(begin: int, end: int, _: object) -> Any:
+        part = scorer.rows(matrix, begin, end)
+        if k is not None:
+            part.prepare(k)
+        return part
+
+    seconds = PER_VALUE * (len(matrix.values) + 8 * matrix.shape[0])
+    return run_blocks(build, matrix.shape[0], seconds, n_jobs, block=part_height(matrix, n_parts))
+
+
+def check_k(k: int, name: str = "k") -> int:
+    if isinstance(k, bool) or not hasattr(k, "__index__") or k < 1:
+        raise ValueError(f"{name} must be a whole number of at least 1, not {k!r}")
+    return min(operator.index(k), _core.EVERY_ROW)
+
+
+class Engine:
+    """Unchanging rows under one measure. In each method, X=None stands for those rows."""
+
+    def __init__(
+        self, measure: Measure, scorer: Any, parts: Sequence[Any], width: int, n_values: int
+    ) -> None:
+        self.measure = measure
+        self.scorer = scorer
+        self.parts = parts
+        self.rows = parts[0] if len(parts) == 1 else scorer.concatenate(parts)
+        self.n_rows = len(self.rows)
+        self.width = width
+        self.n_values = n_values
+
+    @classmethod
+    def build(
+        cls, measure: Measure, Y: Matrix, k: int | None, n_jobs: int | None, X: Matrix | None = None
+    ) -> Engine:
+        """An engine for one search, by the queries X."""
+        if X is not None:
+            check_width(X, Y.shape[1])
+        # More parts build faster and search slower, so they pay only for a short search.
+        short = k is None or k == _core.EVERY_ROW or (X is not None and X.shape[0] * 4 < Y.shape[0])
+        n_parts = min(count_threads(n_jobs), len(Y.values) // 50_000 + 1) if short else 1
+        scorer = measure.scorer([Y])
+        return cls(
+            measure, scorer, build_parts(scorer, Y, k, n_jobs, n_parts), Y.shape[1], len(Y.values)
+        )
+
+    def count_queries(self, X: Matrix | None) -> int:
+        if X is None:
+            return self.n_rows
+        check_width(X, self.width)
+        return X.shape[0]
+
+    def pairwise(self, X: Matrix | None, n_jobs: int | None, progress: bool = False) -> Array:
+        shape = (self.count_queries(X), self.n_rows)
+        (scores,) = allocate(shape, [np.float64], "use top_k or join, or pass X in batches")
+        self._run(
+            lambda block, span: self.rows.pairwise(block, scores[span]),
+            X,
+            None,
+            10,
+            n_jobs,
+            progress,
+        )
+        return scores
+
+    def top_k(
+        self,
+        X: Matrix | None,
+        k: int,
+        where: Array | None,
+        n_jobs: int | None,
+        progress: bool = False,
+    ) -> Neighbors:
+        candidates = self.n_rows if where is None else int(np.count_nonzero(where))
+        k = max(min(k, candidates - (X is None)), 0)
+        indices, scores = allocate(
+            (self.count_queries(X), k), [np.int64, np.float64], "lower k, or pass X in batches"
+        )
+
+        def search(block: Block, span: slice) -> None:
+            self.rows.top_k(block, k, indices[span], scores[span])
+
+        self._run(search, X, where, 1 + min(k / 20, 20), n_jobs, progress)
+        return Neighbors(indices, scores)
+
+    def join(
+        self,
+        X: Matrix | None,
+        threshold: float,
+        where: Array | None,
+        n_jobs: int | None,
+        progress: bool = False,
+    ) -> Pairs:
+        if math.isnan(threshold):
+            raise ValueError("threshold must be a number, not NaN")
+        shape = (self.count_queries(X), self.n_rows)
+        room = shape[0] * shape[1]
+        sizes: list[int] = []
+
+        def search(block: Block, span: slice) -> tuple[Array, Array, Array]:
+            rows, columns, scores = self.rows.join(block, threshold, max(room - sum(sizes), 0))
+            sizes.append(len(rows))
+            rows += span.start - block[1]
+            return rows, columns, scores
+
+        try:
+            if room * BYTES_PER_PAIR > SMALL:
+                room = free_bytes() // BYTES_PER_PAIR
+                if shape[0] * shape[1] > room and self._fewest_pairs(X, threshold, where) > room:
+                    raise MemoryError
+            found = self._run(search, X, where, 1, n_jobs, progress)
+            rows, columns, scores = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
+        except MemoryError:
+            raise MemoryError(
+                f"the join at threshold {threshold} has more pairs than fit in memory (about "
+                f"{room:,}); use a stricter threshold or top_k, or pass X in batches"
+            ) from None
+        return Pairs.of(rows, columns, scores, shape)
+
+    def _fewest_pairs(self, X: Matrix | None, threshold: float, where: Array | None) -> float:
+        """A low estimate of a join's size, from a sample of its queries."""
+        n = self.count_queries(X)
+        counts = [
+            len(self.rows.join(self._block(X, i, i + 1, where, None), threshold, self.n_rows)[0])
+            for i in np.linspace(0, n - 1, 32, dtype=int)
+        ]
+        return float(n * (np.mean(counts) - 2 * np.std(counts) / math.sqrt(len(counts))))
+
+    def _block(
+        self, X: Matrix | None, begin: int, end: int, where: Array | None, cancel: Array | None
+    ) -> Block:
+        if X is None:
+            return None, begin, end, where, cancel
+        return self.scorer.rows(X, begin, end), 0, end - begin, where, cancel
+
+    def _run(
+        self,
+        task: Callable[[Block, slice], Result],
+        X: Matrix | None,
+        where: Array | None,
+        effort: float,
+        n_jobs: int | None,
+        progress: bool,
+    ) -> list[Result]:
+        """`effort` is the task's cost beside that of a top-10."""
+        n = self.n_rows if X is None else X.shape[0]
+        n_values = self.n_values if X is None else len(X.values)
+        pairs = n * (self.n_rows + self.n_values / 50)
+        seconds = 5 * PER_VALUE * (n_values + 20 * n) + effort * PER_PAIR * pairs
+
+        def run(begin: int, end: int, cancel: Array | None) -> Result:
+            return task(self._block(X, begin, end, where, cancel), slice(begin, end))
+
+        return run_blocks(run, n, seconds, n_jobs, progress)

@@ -1,0 +1,215 @@
+"""Measures as Python objects. The built-in ones are read from the C table."""
+
+from __future__ import annotations
+
+import ast
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from simext import _core
+from simext._matrix import Array, Matrix, MatrixLike, as_matrix
+
+
+class Statistics(NamedTuple):
+    """simext_statistics: what smtp and it_sim know of a corpus."""
+
+    n_rows: int = 0
+    n_columns: int = 0
+    columns: Array = np.empty(0, np.int32)
+    counts: Array = np.empty(0)
+    means: Array = np.empty(0)
+    deviations: Array = np.empty(0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Measure:
+    """A way to score two rows. Get one from `measure`, `measures` or `define_measure`.
+
+    Attributes
+    ----------
+    name, formula : str
+    higher_is_closer : bool
+        `direction` says the same as "higher" or "lower".
+    range : (float, float)
+        The lowest and highest score.
+    symmetric, allows_negative : bool
+    parameters : dict
+    centre : str
+        The rule by which k-means and the centroid classifier make its centres.
+    """
+
+    name: str
+    formula: str
+    higher_is_closer: bool
+    range: tuple[float, float]
+    symmetric: bool
+    allows_negative: bool
+    centre: str
+    needs_statistics: bool = False
+    parameters: dict[str, float] = field(default_factory=dict)
+    statistics: Statistics | None = None
+
+    @property
+    def direction(self) -> str:
+        return "higher" if self.higher_is_closer else "lower"
+
+    @property
+    def sign(self) -> float:
+        """Scores times this are higher where rows are closer."""
+        return 1.0 if self.higher_is_closer else -1.0
+
+    def to_distance(self, scores: ArrayLike) -> Array:
+        """Scores as distances: unchanged if lower is closer, else the highest score minus each."""
+        if not self.higher_is_closer:
+            return np.asarray(scores, np.float64)
+        if not math.isfinite(self.range[1]):
+            raise ValueError(f"{self} has no highest score, so it cannot be made a distance")
+        return np.maximum(self.range[1] - np.asarray(scores, np.float64), 0.0)
+
+    def scorer(self, corpus: Iterable[Matrix] = ()) -> Any:
+        """The object that makes searchable rows. `corpus` gives statistics if none are fixed."""
+        scorer = _core.Scorer(self.name, self.parameters)
+        if self.statistics is not None:
+            scorer.set_statistics(*self.statistics)
+        elif self.needs_statistics:
+            _observe(scorer, corpus)
+        return scorer
+
+    def fitted(self, corpus: Matrix) -> Measure:
+        """This measure with its corpus statistics fixed, if it needs any and has none."""
+        if self.statistics is not None or not self.needs_statistics:
+            return self
+        return self.observing(corpus)
+
+    def observing(self, more: Matrix) -> Measure:
+        """This measure with more rows counted in its statistics."""
+        scorer = self.scorer()
+        _observe(scorer, [more])
+        return replace(self, statistics=Statistics(*scorer.get_statistics()))
+
+    def no_overlap_score(self, width: int) -> float | None:
+        """What every pair without a shared term scores, or None if that depends on the rows."""
+        values = np.array([1.0, 3.0, 0.25, 7.0])
+        shape = (2, max(width, 2))
+        # Two rows of different sizes in column 0, against two in column 1.
+        x, y = (Matrix(np.arange(3), np.full(2, i), values[i::2].copy(), shape) for i in (0, 1))
+        scorer, scores = self.scorer([y]), np.empty((2, 2))
+        scorer.rows(y, 0, 2).pairwise((scorer.rows(x, 0, 2), 0, 2, None, None), scores)
+        return float(scores[0, 0]) if (scores == scores[0, 0]).all() else None
+
+    def __str__(self) -> str:
+        usual = _BUILT_IN[self.name].parameters if self.parameters else {}
+        changed = [
+            f"{key}={value:.12g}" for key, value in self.parameters.items() if value != usual[key]
+        ]
+        return f"{self.name}({', '.join(changed)})" if changed else self.name
+
+    def __repr__(self) -> str:
+        return f"<measure {self}>"
+
+    def __eq__(self, other: object) -> bool:
+        if type(self) is not Measure or type(other) is not Measure:
+            return self is other
+        same = (self.name, self.parameters) == (other.name, other.parameters)
+        return same and self.statistics is other.statistics
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __deepcopy__(self, memo: object) -> Measure:
+        return self  # it never changes, and scikit-learn's clone would copy the statistics
+
+
+MeasureLike = str | Measure
+
+
+def _observe(scorer: _core.Scorer, corpus: Iterable[Matrix]) -> None:
+    for matrix in corpus:
+        # In steps, so that Ctrl-C is heard.
+        for begin in range(0, matrix.shape[0], _core.SEGMENT_ROWS):
+            indptr = matrix.indptr[begin : begin + _core.SEGMENT_ROWS + 1]
+            scorer.observe(matrix._replace(indptr=indptr, shape=(len(indptr) - 1, matrix.shape[1])))
+
+
+_TABLE = {entry["name"]: entry for entry in _core.describe_measures()}
+_BUILT_IN = {
+    name: Measure(
+        **{**entry, "parameters": {key: pair[0] for key, pair in entry["parameters"].items()}}
+    )
+    for name, entry in _TABLE.items()
+}
+
+
+def measures() -> list[Measure]:
+    """The built-in measures, with their default parameters.
+
+    >>> [m.name for m in measures() if not m.symmetric]
+    ['tversky', 'kl', 'cross_entropy']
+    """
+    return [measure(name) for name in _BUILT_IN]
+
+
+def measure(name: str, *, reference: MatrixLike = None, **parameters: float) -> Measure:
+    """A built-in measure with its parameters set. It goes wherever a name goes.
+
+    Parameters
+    ----------
+    name : str
+        A name, or a name with parameters as in ``"blab(alpha=.3, beta=.7)"``.
+    reference : matrix, optional
+        The corpus whose statistics smtp and it_sim use, in place of the searched rows.
+
+    Examples
+    --------
+    >>> measure("smtp", penalty=0.01)
+    <measure smtp(penalty=0.01)>
+    """
+    if "(" in name:
+        name, written = _parse(name)
+        parameters = written | parameters
+    if name not in _BUILT_IN:
+        raise ValueError(f"unknown measure {name!r}; the measures are {', '.join(_BUILT_IN)}")
+    allowed = _TABLE[name]["parameters"]
+    for key, value in parameters.items():
+        if key not in allowed:
+            valid = f"its parameters are {', '.join(allowed)}" if allowed else "it takes none"
+            raise ValueError(f"{name} has no parameter {key!r}; {valid}")
+        if not isinstance(value, Real) or not (value == 0 or 1e-100 <= value <= allowed[key][1]):
+            raise ValueError(f"{name}'s {key} must be from 0 to {allowed[key][1]:g}, not {value!r}")
+    usual = _BUILT_IN[name]
+    chosen = replace(
+        usual, parameters=usual.parameters | {k: float(v) for k, v in parameters.items()}
+    )
+    if parameters and usual.higher_is_closer:
+        # Parameters can move the highest score, which is that of a row with itself.
+        one, score = as_matrix([[1.0]]), np.empty(1)
+        chosen.scorer([one]).rows(one, 0, 1).paired((None, 0, 1, None, None), score)
+        chosen = replace(chosen, range=(usual.range[0], float(score[0])))
+    return chosen if reference is None else chosen.fitted(as_matrix(reference, "reference"))
+
+
+def _parse(text: str) -> tuple[str, dict[str, float]]:
+    try:
+        match ast.parse(text.strip(), mode="eval").body:
+            case ast.Call(func=ast.Name(id=name), args=[], keywords=keywords):
+                return name, {str(word.arg): ast.literal_eval(word.value) for word in keywords}
+    except (SyntaxError, ValueError):
+        pass
+    raise ValueError(f"cannot read the measure {text!r}; write it like blab(alpha=.3,beta=.7)")
+
+
+def as_measure(given: MeasureLike) -> Measure:
+    if isinstance(given, Measure):
+        return given
+    if not isinstance(given, str):
+        raise TypeError(
+            f"measure must be a name or a Measure, not {given!r}; define_measure makes one "
+            "from a function"
+        )
+    return _BUILT_IN.get(given) or measure(given)

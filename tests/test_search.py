@@ -1,0 +1,115 @@
+"""The four functions against brute force, and against each other to the bit."""
+
+import brute_force
+import numpy as np
+import pytest
+from brute_force import random_rows
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+import simext
+
+VARIANTS = [
+    "blab(alpha=.3, beta=.7)",
+    "tversky(alpha=1, beta=0)",
+    "tversky(alpha=.2, beta=3)",
+    "smtp(penalty=0.01)",
+    "kl(smoothing=0)",
+    "kl(smoothing=1)",
+    "cross_entropy(smoothing=0)",
+]
+MEASURES = simext.measures() + [simext.measure(text) for text in VARIANTS]
+every_measure = pytest.mark.parametrize("measure", MEASURES, ids=str)
+
+
+def check_searches(X, Y, measure, scores, ks=(1, 10, 200), **options):
+    """top_k and join must give what choosing from `scores` does."""
+    for k in ks:
+        indices, best = brute_force.best(scores, k, measure.higher_is_closer, Y is None)
+        found = simext.top_k(X, Y, k, measure, **options)
+        assert_array_equal(found.indices, indices)
+        assert_array_equal(found.scores, best)
+    ranked = measure.sign * np.sort(measure.sign * scores, axis=None)[::-1]
+    for threshold in ranked[[len(scores) // 2, 3 * len(scores), scores.size // 20]]:
+        wanted = brute_force.passing(scores, threshold, measure.higher_is_closer)
+        if Y is None:
+            np.fill_diagonal(wanted, False)
+            wanted = np.triu(wanted) if measure.symmetric else wanted
+        rows, columns = np.nonzero(wanted)
+        order = np.lexsort((-measure.sign * scores[wanted], rows))
+        pairs = simext.join(X, Y, measure, threshold=threshold, **options)
+        assert_array_equal(pairs.rows, rows[order])
+        assert_array_equal(pairs.columns, columns[order])
+        assert_array_equal(pairs.scores, scores[wanted][order])
+
+
+@every_measure
+@pytest.mark.parametrize("values", ["real", "counts", "binary", "signed"])
+def test_all_functions_match_brute_force(measure, values, isa):
+    X, Y = random_rows(30, 150, 12, 1, values), random_rows(700, 150, 12, 2, values)
+    X = sparse.vstack([X, Y[:5], 3 * Y[5:7]], format="csr")
+    if values == "signed" and not measure.allows_negative:
+        with pytest.raises(ValueError, match=measure.name):
+            simext.pairwise(X, Y, measure)
+        return
+    scores = simext.pairwise(X, Y, measure)
+    expected = brute_force.pairwise(X, Y, measure.name, **measure.parameters)
+    # The brute force itself cancels before its square root.
+    slack = 1e-7 if measure.name == "jensen_shannon" else 1e-11
+    assert_allclose(scores, expected, rtol=1e-11, atol=slack, equal_nan=False)
+    assert measure.range[0] - 1e-15 <= scores.min() and scores.max() <= measure.range[1]
+
+    rows = np.arange(Y.shape[0]) % X.shape[0]
+    assert_array_equal(simext.paired(X[rows], Y, measure), scores[rows, np.arange(len(rows))])
+    check_searches(X, Y, measure, scores)
+
+
+@every_measure
+@pytest.mark.parametrize(("width", "terms", "values"), [(60, 6, "counts"), (10**6, 4, "real")])
+def test_several_segments_any_threads_any_instruction_set(
+    measure, width, terms, values, monkeypatch
+):
+    X, Y = random_rows(16, width, terms, 3, values), random_rows(34_000, width, terms, 4, values)
+    scores = simext.pairwise(X, Y, measure, n_jobs=1)
+    if width < 100:
+        expected = brute_force.pairwise(X[:2], Y, measure.name, **measure.parameters)
+        assert_allclose(scores[:2], expected, rtol=1e-9, atol=1e-7)
+    usable = ["portable", "avx2", "avx512"]
+    for n_jobs, name in enumerate(usable[: usable.index(simext.isa()) + 1], start=1):
+        monkeypatch.setenv("SIMEXT_ISA", name)
+        assert_array_equal(simext.pairwise(X, Y, measure, n_jobs=n_jobs), scores)
+        check_searches(X, Y, measure, scores, ks=(10, 1000), n_jobs=n_jobs)
+
+
+@every_measure
+def test_self_search(measure):
+    X = random_rows(900, 3000, 25, 5, "counts")
+    scores = simext.pairwise(X, measure=measure)
+    if measure.symmetric:
+        assert_array_equal(scores, scores.T)
+    check_searches(X, None, measure, scores)
+
+
+@every_measure
+def test_thousands_of_ties(measure):
+    n = 3000
+    one_shared_term = sparse.hstack([np.full((n, 1), 0.3), sparse.eye(n)], format="csr")
+    copies = random_rows(5, n + 1, 20, 6)[np.arange(n) % 5]
+    Y = sparse.vstack([one_shared_term, copies], format="csr")
+    check_searches(Y[::301], Y, measure, simext.pairwise(Y[::301], Y, measure), ks=(10,))
+
+
+@pytest.mark.parametrize("name", ["cosine", "manhattan", "jaccard", "stb", "jensen_shannon"])
+def test_long_rows_and_wild_scales(name):
+    rng = np.random.default_rng(7)
+    Y = sparse.vstack([random_rows(900, 90_000, 30, 8), rng.random((3, 90_000))], format="csr")
+    Y = sparse.diags(10.0 ** rng.integers(-30, 30, Y.shape[0])) @ Y
+    X = sparse.vstack([Y[-12:], rng.random((1, 90_000)) < 0.08], format="csr")
+    check_searches(X, Y, simext.measure(name), simext.pairwise(X, Y, name), ks=(5,))
+
+
+def test_batch_size_changes_nothing():
+    X, Y = random_rows(40, 500, 20, 9), random_rows(2000, 500, 20, 10)
+    whole = simext.top_k(X, Y, measure="smtp")
+    singly = [simext.top_k(X[[i]], Y, measure="smtp").scores for i in range(40)]
+    assert_array_equal(np.vstack(singly), whole.scores)
