@@ -2,6 +2,7 @@
 
 /* Covers the rounding of float64 sums, which the bounds must also stay above. */
 #define MARGIN (1 + 1e-9)
+enum { LISTS_AHEAD = 6 };
 
 void bounds_work_init(bounds_work *work, const simext_index *index, int32_t longest_x,
                       arena *memory) {
@@ -10,6 +11,8 @@ void bounds_work_init(bounds_work *work, const simext_index *index, int32_t long
     work->dense = TAKE(memory, query_term, n);
     work->sparse = TAKE(memory, query_term, n);
     work->skipped = TAKE(memory, query_term, n);
+    work->slots = TAKE(memory, int32_t, n);
+    work->gathered = TAKE_ZEROS(memory, posting, GATHERED + POSTING_LANES);
     work->weighted = TAKE(memory, sketch_term, n);
     for (int i = 0; i < index->scoring.n_sums; i++) {
         work->layers[i].sums = TAKE_ZEROS(memory, uint16_t, index->tallest + MAX_GROUPS);
@@ -17,13 +20,16 @@ void bounds_work_init(bounds_work *work, const simext_index *index, int32_t long
 }
 
 void find_terms(bounds_work *work, const sketch *lists, const row *x) {
+    const directory terms = lists->terms;
+    query_term *restrict dense_terms = work->dense, *restrict sparse_terms = work->sparse;
     int32_t n_dense = 0, n_sparse = 0;
     int64_t n_postings = 0;
-    for (int32_t i = 0; i < x->n; i++) {
-        query_term term = {directory_find(&lists->terms, x->columns[i]), x->values[i]};
-        uint32_t dense = term.list.count >= lists->terms.dense_from;
+    for (int32_t i = 0, n = x->n; i < n; i++) {
+        int32_t slot = work->slots[i] = column_map_find(&terms.map, x->columns[i]);
+        query_term term = {terms.lists[slot], x->values[i]};
+        uint32_t dense = term.list.count >= terms.dense_from;
         PREFETCH(lists->layers[0].postings + (term.list.start & (dense - 1)));
-        work->dense[n_dense] = work->sparse[n_sparse] = term;
+        dense_terms[n_dense] = sparse_terms[n_sparse] = term;
         n_dense += (int32_t)dense;
         n_sparse += !dense & (term.list.count != 0);
         n_postings += term.list.count & (dense - 1);
@@ -84,12 +90,14 @@ static query_scale scale_for_minimum(const sketch_layer *layer, const row *x, do
     uint32_t total = 0, grain = layer->grain;
     for (int32_t i = 0; i < x->n; i++) {
         double exact = read_value(layer->bound.x, x->values[i]) * scale.factor;
-        uint32_t cap = MAX(round_up(MIN(exact, SKETCH_TOP)), 1);
+        uint32_t cap = round_up(MIN(exact, SKETCH_TOP));
         scale.exact &= cap == exact;
         grain |= cap;
         total += cap;
     }
-    while ((uint64_t)total * scale.weight / 65536 + (uint32_t)x->n >= SKETCH_TOP) scale.weight /= 2;
+    /* A weight stays whole for dense columns of any shift, down to 256. */
+    while (total / 256 * (uint64_t)scale.weight / 256 + 2 * (uint32_t)x->n + 128 >= SKETCH_TOP)
+        scale.weight /= 2;
     scale.exact &= grain * scale.weight % 65536 == 0;
     *unit = 65536.0 / scale.weight * (scale.exact ? 1 : MARGIN);
     return scale;
@@ -102,8 +110,8 @@ static query_scale scale_for_product(const sketch_layer *layer, const row *x, do
         total += size;
         squares += size * size;
     }
-    /* Cauchy-Schwarz where rows are scaled by their norm. Rounding adds under 3 a term. */
-    double reach = layer->by_norm ? sqrt(squares) + total / 65536 : total;
+    /* Cauchy-Schwarz where rows are scaled by their norm, plus what rounding up can add. */
+    double reach = layer->by_norm ? sqrt(squares) + total / 256 : total;
     double factor = (SKETCH_TOP - 3.0 * x->n - 1) / reach;
     *unit = 65536 / factor * MARGIN;
     return (query_scale){factor, 0, false};
@@ -111,17 +119,40 @@ static query_scale scale_for_product(const sketch_layer *layer, const row *x, do
 
 INLINE sketch_term weigh(const sketch_layer *layer, query_scale scale, double value) {
     double exact = read_value(layer->bound.x, value) * scale.factor;
-    uint16_t whole = (uint16_t)MAX(round_up(MIN(exact, SKETCH_TOP)), 1);
+    uint16_t whole = (uint16_t)round_up(MIN(exact, SKETCH_TOP));
     return layer->bound.by_minimum ? (sketch_term){NULL, (uint16_t)scale.weight, whole}
                                    : (sketch_term){NULL, whole, SKETCH_TOP};
 }
 
-INLINE void scatter(bool by_minimum, const posting *restrict list, uint32_t count, sketch_term term,
-                    uint16_t *restrict sums) {
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t value = by_minimum ? MIN(list[i].value, term.cap) : list[i].value;
-        sums[list[i].position] += (uint16_t)((value * term.weight + 65535) >> 16);
+/* The same term for a dense column whose values are `finer` bits larger than the postings'. */
+INLINE sketch_term for_dense(sketch_term term, const uint16_t *values, int finer) {
+    return (sketch_term){values, (uint16_t)((term.weight + (1 << finer) - 1) >> finer),
+                         (uint16_t)MIN(term.cap << finer, SKETCH_TOP)};
+}
+
+static void scatter(const posting *restrict gathered, uint32_t n, uint16_t *restrict sums) {
+    UNROLL
+    for (uint32_t i = 0; i < n; i++) sums[gathered[i] & 0xffff] += (uint16_t)(gathered[i] >> 16);
+}
+
+static void add_sparse_terms(bounds_work *work, const sketch_layer *layer, query_scale scale,
+                             uint16_t *sums) {
+    uint32_t held = 0;
+    for (int32_t i = 0; i < work->n_sparse; i++) {
+        list_place list = work->sparse[i].list;
+        const posting *later =
+            layer->postings + work->sparse[MIN(i + LISTS_AHEAD, work->n_sparse - 1)].list.start;
+        prefetch_span(later, 512);
+        if (held + list.count > GATHERED) {
+            scatter(work->gathered, held, sums);
+            held = 0;
+        }
+        work->kernels->weigh_postings(layer->postings + list.start, list.count,
+                                      weigh(layer, scale, work->sparse[i].value),
+                                      work->gathered + held);
+        held += list.count;
     }
+    scatter(work->gathered, held, sums);
 }
 
 /* The most that the skipped terms could add to a sum. */
@@ -146,23 +177,34 @@ void add_up_bounds(bounds_work *work, const sketch *lists, const row *x) {
         /* Dense terms round down, by less than 1 each. */
         out->offset = (scale.exact ? 0 : work->n_dense) + skipped_reach(work, layer, scale);
 
-        memset(out->sums, 0, (size_t)work->dirty * sizeof *out->sums);
+        if (work->dirty) memset(out->sums, 0, (size_t)work->dirty * sizeof *out->sums);
         for (int32_t i = 0; i < work->n_dense; i++) {
-            work->weighted[i] = weigh(layer, scale, work->dense[i].value);
-            work->weighted[i].values = layer->dense + (int64_t)work->dense[i].list.start * height;
+            int64_t column = work->dense[i].list.start;
+            work->weighted[i] =
+                for_dense(weigh(layer, scale, work->dense[i].value),
+                          layer->dense + column * height / 2, 8 - layer->shifts[column]);
         }
-        work->kernels->sketch_sums(by_minimum, work->weighted, work->n_dense, height, out->sums);
-        for (int32_t i = 0; i < work->n_sparse; i++)
-            work->weighted[i] = weigh(layer, scale, work->sparse[i].value);
-        for (int32_t i = 0; i < work->n_sparse; i++) {
-            list_place list = work->sparse[i].list;
-            if (by_minimum)
-                scatter(true, layer->postings + list.start, list.count, work->weighted[i],
-                        out->sums);
-            else
-                scatter(false, layer->postings + list.start, list.count, work->weighted[i],
-                        out->sums);
-        }
+        if (work->n_dense)
+            work->kernels->sketch_sums(by_minimum, work->weighted, work->n_dense, height,
+                                       out->sums);
+        add_sparse_terms(work, layer, scale, out->sums);
     }
     work->dirty = height;
+}
+
+void lift_sums(bounds_work *work) {
+    uint16_t *restrict sums = work->layers[0].sums;
+    posting *restrict gathered = work->gathered;
+    UNROLL
+    for (int64_t i = 0, n = work->n_postings; i < n; i++) {
+        uint32_t position = gathered[i] & 0xffff;
+        gathered[i] = (uint32_t)sums[position] << 16 | position;
+        sums[position] = 0;
+    }
+    work->dirty = 0;
+}
+
+void restore_sums(bounds_work *work, const sketch *lists) {
+    scatter(work->gathered, (uint32_t)work->n_postings, work->layers[0].sums);
+    work->dirty = lists->width * lists->depth;
 }

@@ -5,7 +5,9 @@
 #include "sketch.h"
 
 /* With more terms than this, rounding would take too much of the 16 bits. */
-enum { MAX_SKETCH_TERMS = 8192 };
+enum { MAX_SKETCH_TERMS = 16384 };
+/* Postings are gathered this many at a time, so that one long loop adds them up. */
+enum { GATHERED = 4096 };
 
 typedef struct {
     list_place list;
@@ -24,7 +26,9 @@ typedef struct {
     query_term *dense, *sparse, *skipped;
     int32_t n_dense, n_sparse, n_skipped;
     int64_t n_postings; /* in the sparse lists */
+    int32_t *slots;     /* of each of the query's terms, or -1 */
     sketch_term *weighted;
+    posting *gathered; /* all the postings, if they are no more than GATHERED */
     layer_sums layers[2];
     int32_t dirty; /* how many sums, from the first, may not be 0 */
 } bounds_work;
@@ -36,5 +40,10 @@ void find_terms(bounds_work *work, const sketch *lists, const row *x);
  * then stands for the most that they could add. For measures with one sum. */
 void skip_common_terms(bounds_work *work, const sketch *lists, const row *x, double share);
 void add_up_bounds(bounds_work *work, const sketch *lists, const row *x);
+
+/* Where all of a query's postings are in `gathered`, these move the first layer's sums there and
+ * back. A row's first posting takes its sum, and any later one 0. */
+void lift_sums(bounds_work *work);
+void restore_sums(bounds_work *work, const sketch *lists);
 
 #endif

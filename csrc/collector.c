@@ -1,5 +1,8 @@
 #include "collector.h"
 
+/* Up to this many hits are kept in order, which is faster than a heap and needs no final sort. */
+enum { FEW_HITS = 32 };
+
 static void sift_down(hit *heap, int64_t n, int64_t place, hit one) {
     for (int64_t child; (child = 2 * place + 1) < n; place = child) {
         child += (child + 1 < n) & beats(heap[child], heap[MIN(child + 1, n - 1)]);
@@ -19,6 +22,15 @@ void collect(collector *found, hit one) {
         found->hits[found->count++] = one;
         return;
     }
+    if (found->k <= FEW_HITS) {
+        hit *hits = found->hits;
+        int64_t place = MIN(found->count, found->k - 1);
+        found->count = place + 1;
+        for (; place > 0 && beats(one, hits[place - 1]); place--) hits[place] = hits[place - 1];
+        hits[place] = one;
+        if (found->count == found->k) found->bar = hits[found->k - 1];
+        return;
+    }
     if (found->count == found->k) {
         sift_down(found->hits, found->k, 0, one);
     } else {
@@ -30,10 +42,9 @@ void collect(collector *found, hit one) {
     found->bar = found->hits[0];
 }
 
-double promising_key(const collector *found, const kernel_set *kernels, const double *keys,
-                     int32_t n, double *spare) {
-    int64_t wanted = found->k + (found->itself >= 0);
-    if (found->k == 0 || wanted >= n) return -INFINITY;
+double key_reached_by(int64_t wanted, const kernel_set *kernels, const double *keys, int32_t n,
+                      double *spare) {
+    if (wanted >= n) return -INFINITY;
     int32_t lanes = (int32_t)MIN(ROUND_UP(4 * wanted, 8), n);
     kernels->fold_highest(keys, n, lanes, spare);
     return kth_highest(spare, lanes, wanted);
@@ -42,7 +53,7 @@ double promising_key(const collector *found, const kernel_set *kernels, const do
 void collect_keys(collector *found, const kernel_set *kernels, const double *keys, int32_t n,
                   int64_t first, int32_t *places, double *spare) {
     double promising =
-        found->count < found->k ? promising_key(found, kernels, keys, n, spare) : -INFINITY;
+        found->count < found->k ? key_reached_by(found->k + 1, kernels, keys, n, spare) : -INFINITY;
     double floor = MAX(promising, found->bar.key), ceiling = NAN;
     for (;;) {
         int32_t count = kernels->find_at_least(keys, n, floor, places);
@@ -58,7 +69,8 @@ void collect_keys(collector *found, const kernel_set *kernels, const double *key
 
 void write_best(collector *found, hit *spare, int64_t k, double sign, int64_t *rows,
                 double *scores) {
-    const hit *sorted = sort_hits(found->hits, spare, found->count);
+    bool in_order = found->k > 0 && found->k <= FEW_HITS;
+    const hit *sorted = in_order ? found->hits : sort_hits(found->hits, spare, found->count);
     for (int64_t i = 0; i < k; i++) {
         rows[i] = i < found->count ? sorted[i].row : -1;
         if (scores) scores[i] = sign * (i < found->count ? sorted[i].key : -INFINITY);
@@ -70,7 +82,7 @@ simext_status simext_select(const double *values, int64_t n, int64_t k, int64_t 
     const kernel_set *kernels = choose_kernels();
     if (!kernels) return SIMEXT_BAD_ISA;
     arena memory = {0};
-    int64_t kept = MIN(k, n), step = MIN(n, SIMEXT_SEGMENT_ROWS);
+    int64_t kept = MIN(k, n), step = MIN(n, 1 << 14);
     collector found = {TAKE(&memory, hit, 2 * kept), .k = kept, .bar = {-INFINITY, INT64_MAX},
                        .itself = -1};
     int32_t *passing = TAKE(&memory, int32_t, step);

@@ -6,7 +6,7 @@
 #include "ordering.h"
 
 typedef struct {
-    hit *hits; /* top-k: a heap of k places with the worst at its root; join: a list that grows */
+    hit *hits; /* top-k: k places, in order or as a heap; join: a list that grows */
     int64_t count, capacity;
     int64_t k; /* 0 in a join */
     hit bar;   /* what a new hit must beat */
@@ -23,10 +23,10 @@ INLINE bool is_wanted(const collector *found, hit one) {
 /* Adds a hit that is_wanted. */
 void collect(collector *found, hit one);
 
-/* A key that a little over k of the n reach, or -inf where there is no use for one. Taking those
- * first lifts the bar at once, so that few of the rest get past it. `spare` holds n. */
-double promising_key(const collector *found, const kernel_set *kernels, const double *keys,
-                     int32_t n, double *spare);
+/* A key that a little over `wanted` of the n reach. Taking those first lifts the bar at once, so
+ * that few of the rest get past it. `spare` holds n. */
+double key_reached_by(int64_t wanted, const kernel_set *kernels, const double *keys, int32_t n,
+                      double *spare);
 
 /* Collects from the keys of rows first, first + 1, ..., passing over NaN. The arrays hold n. */
 void collect_keys(collector *found, const kernel_set *kernels, const double *keys, int32_t n,

@@ -2,14 +2,8 @@
 
 static const int32_t *assign_slots(column_map *map, const segment *rows, arena *passing) {
     int64_t stored = rows->starts[rows->n_rows];
-    int32_t highest = -1;
-    for (int32_t i = 0; i < rows->n_rows; i++) {
-        if (rows->starts[i + 1] > rows->starts[i])
-            highest = MAX(highest, rows->columns[rows->starts[i + 1] - 1]);
-    }
-    /* A table with a place for every column is faster, so long as it is small beside the rows. */
-    if (highest < 4 * stored + 32768) {
-        map->count = highest + 1;
+    if (has_direct_slots(rows)) {
+        map->count = rows->width;
         return rows->columns;
     }
     int32_t *slots = TAKE(passing, int32_t, stored);

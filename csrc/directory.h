@@ -21,8 +21,9 @@ typedef struct {
 const int32_t *directory_plan(directory *terms, const segment *rows, uint32_t dense_from,
                               arena *lasting, arena *passing);
 
-INLINE list_place directory_find(const directory *terms, int32_t column) {
-    return terms->lists[column_map_find(&terms->map, column)];
+INLINE void prefetch_terms(const directory *terms, const row *x) {
+    for (int32_t i = 0; !terms->map.cells && i < x->n; i++)
+        PREFETCH(terms->lists + MIN(x->columns[i], terms->map.count));
 }
 
 #endif

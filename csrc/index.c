@@ -10,6 +10,7 @@ static simext_status fill_segment(segment *rows, const scorer *scoring, const cs
                                   int64_t begin, int64_t end) {
     int64_t stored = csr_offset(reader->matrix, end) - csr_offset(reader->matrix, begin);
     rows->n_rows = (int32_t)(end - begin);
+    rows->memory.huge = 12 * stored + 20 * rows->n_rows > 1 << 20;
     rows->starts = TAKE(&rows->memory, uint32_t, rows->n_rows + 1);
     rows->a = TAKE(&rows->memory, double, rows->n_rows);
     rows->b = TAKE(&rows->memory, double, rows->n_rows);
@@ -30,6 +31,7 @@ static simext_status fill_segment(segment *rows, const scorer *scoring, const cs
         rows->a[i] = sizes.a;
         rows->b[i] = sizes.b;
         rows->longest = MAX(rows->longest, n);
+        if (n) rows->width = MAX(rows->width, rows->columns[rows->starts[i + 1] - 1] + 1);
     }
     return SIMEXT_OK;
 }
@@ -53,13 +55,24 @@ static void append_segment(simext_index *index, segment *rows) {
     index->segments[index->n_segments++] = rows;
     index->n_rows += rows->n_rows;
     index->longest = MAX(index->longest, rows->longest);
+    int64_t slots = has_direct_slots(rows) ? (int64_t)rows->width : rows->starts[rows->n_rows];
+    index->most_slots = MAX(index->most_slots, slots);
     index->tallest = MAX(index->tallest, rows->n_rows);
 }
 
-/* Segments are about equally tall, since a short last one would cost a search nearly as much. */
+/* Segments are equally tall, since a short last one would cost a search nearly as much. Long rows
+ * want their sums in the L1 cache; short ones touch few sums, and want few segments. */
+int64_t simext_segment_rows(int64_t n_rows, int64_t n_stored) {
+    if (n_rows < 1) return 1;
+    int64_t length = MAX(n_stored / n_rows, 1),
+            height = MIN(MAX((1 << 19) / length, 16384), SEGMENT_ROWS);
+    height = MAX(MIN(height, (1 << 24) / length), 1);
+    return (n_rows - 1) / ((n_rows - 1) / height + 1) + 1;
+}
+
 static int64_t segment_end(const simext_csr *matrix, int64_t begin, int64_t end) {
-    int64_t parts = (end - begin + SIMEXT_SEGMENT_ROWS - 1) / SIMEXT_SEGMENT_ROWS;
-    int64_t height = (end - begin + parts - 1) / parts;
+    int64_t height =
+        simext_segment_rows(end - begin, csr_offset(matrix, end) - csr_offset(matrix, begin));
     while (height > 1 &&
            csr_offset(matrix, begin + height) - csr_offset(matrix, begin) > SEGMENT_VALUES)
         height /= 2;
@@ -80,8 +93,9 @@ static simext_status fill_index(simext_index **made, const simext_measure *measu
     for (segment *rows = segments; begin < end; begin += rows++->n_rows) {
         simext_status status =
             fill_segment(rows, &scoring, reader, begin, segment_end(matrix, begin, end));
-        append_segment(index, rows);
+        if (status) arena_free(&rows->memory);
         TRY(status);
+        append_segment(index, rows);
     }
     return SIMEXT_OK;
 }
@@ -140,8 +154,9 @@ simext_status simext_index_prepare(const simext_index *index, int64_t k) {
     if (!index || k < 0) return SIMEXT_BAD_ARGUMENT;
     for (int64_t i = 0; i < index->n_segments; i++) {
         segment *rows = index->segments[i];
-        bool built = suits_sketch(rows, k) ? sketch_of(rows, &index->scoring) != NULL
-                                           : panel_of(rows) != NULL;
+        bool built = suits_sketch(rows, &index->scoring, k)
+                         ? sketch_of(rows, &index->scoring) != NULL
+                         : panel_of(rows, &index->scoring) != NULL;
         if (!built) return SIMEXT_NO_MEMORY;
     }
     return SIMEXT_OK;

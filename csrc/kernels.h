@@ -6,17 +6,20 @@
 #include "measure.h"
 
 enum { ROW_UNSORTED = 1, ROW_HAS_ZERO = 2, ROW_BAD_COLUMN = 4, ROW_NOT_FINITE = 8 };
-enum { RANK_LANES = 16, PANEL_LANES = 8, SKETCH_LANES = 32 };
+enum { RANK_LANES = 16, PANEL_LANES = 8, SKETCH_LANES = 64, POSTING_LANES = 32 };
 
-/* One term of a query with its exact inverted list. Without `rows` the list is dense. */
+/* A row's position in the low half and its value in the high half. */
+typedef uint32_t posting;
+
+/* One term of a query with its exact inverted list. */
 typedef struct {
     double x;
     const double *values;
-    const uint16_t *rows;
-    uint32_t count;
+    uint32_t start, count; /* the list's rows; a count of 0 means that `values` is a dense column */
 } panel_term;
 
-/* One term of a query with its dense 16-bit column. It adds weight * min(cap, y) / 65536. */
+/* One term of a query with its dense column. It adds weight * min(cap, 256 y) / 65536, where y is
+ * 8 bits: the low bytes of `values` are the first half of the column, and the high the second. */
 typedef struct {
     const uint16_t *values;
     uint16_t weight, cap;
@@ -40,21 +43,42 @@ typedef struct kernel_set {
     /* ln(1 + factor * value) */
     void (*log_ratios)(const double *values, int32_t n, double factor, double *logs);
 
+    /* The sums over a row's n values, where the query's value beside y[j] is x[places[slots[j]]],
+     * and place 0 holds 0 for a term that the query lacks. `spare` holds 4n. */
+    void (*row_sums)(const sum_kind kinds[2], const double *x, const uint16_t *places,
+                     const int32_t *slots, const double *y, int32_t n, double *spare,
+                     double sums[2]);
     /* The sum over n aligned pairs of values. `spare` holds n. */
     double (*pair_sum)(sum_kind kind, const double *x, const double *y, int32_t n, double *spare);
-    /* Sets `width` sums, a multiple of PANEL_LANES. */
-    void (*panel_sums)(sum_kind kind, const panel_term *terms, int32_t n_terms, int32_t width,
-                       double *sums);
+    /* Adds to `width` sums, a multiple of PANEL_LANES. */
+    void (*panel_sums)(sum_kind kind, const uint16_t *rows, const panel_term *terms,
+                       int32_t n_terms, int32_t width, double *sums);
 
+    /* Sets `width` sums to the product of a row with a dense columns x width table. */
+    void (*table_sums)(const double *table, int32_t width, const row *x, double *sums);
+
+    /* Postings at one position for n values, each read, times factor, and rounded up to at least 1.
+     * Returns them ORed together, with bit 0 set in place of the position if any was rounded. */
+    uint32_t (*quantize)(reading as, const double *values, int32_t n, double factor,
+                         uint16_t position, posting *postings);
     /* Adds to `width` sums, a multiple of SKETCH_LANES, rounding each term down. */
     void (*sketch_sums)(bool by_minimum, const sketch_term *terms, int32_t n_terms, int32_t width,
                         uint16_t *sums);
-    /* (highest of each column of a depth x width table + offset) * unit * its scale */
-    void (*group_sums)(const uint16_t *sums, int32_t depth, int32_t width, double offset,
-                       double unit, const double *scales, double *highest);
-    /* (each of one column's n values + offset) * unit */
-    void (*column_sums)(const uint16_t *sums, int32_t n, int32_t width, double offset, double unit,
-                        double *column);
+    /* Copies n postings, each with its value replaced by what it adds for this term, rounded up.
+     * Reads and writes up to POSTING_LANES past the end. */
+    void (*weigh_postings)(const posting *list, uint32_t n, sketch_term term, posting *weighed);
+    /* The k-th highest of the maxima of POSTING_LANES interleaved slices: at least k reach it. */
+    posting (*high_posting)(const posting *postings, int32_t n, int32_t k);
+    /* Copies and counts those >= least, stopping within POSTING_LANES past the limit. */
+    int32_t (*find_postings)(const posting *postings, int32_t n, posting least, int32_t limit,
+                             posting *found);
+    /* For each column of a depth x width table: its highest value, that value's level, and the
+     * highest at any other level. */
+    void (*rank_groups)(const uint16_t *sums, int32_t depth, int32_t width, uint16_t *highest,
+                        uint16_t *levels, uint16_t *second);
+    /* (sum + offset) * unit * its scale */
+    void (*scale_sums)(const uint16_t *sums, int32_t n, double offset, double unit,
+                       const double *scales, double *scaled);
     /* The highest value in each of `lanes` interleaved slices, ignoring NaN. */
     void (*fold_highest)(const double *values, int32_t n, int32_t lanes, double *highest);
     /* Lists the places of values >= floor. */
@@ -70,6 +94,19 @@ INLINE void finish(const scorer *scoring, int32_t n, double *const sums[2], row_
                    const double *a, const double *b, double *keys) {
     scoring->kernels->finish[scoring->number](n, sums[0], sums[scoring->n_sums - 1], x, a, b,
                                               scoring, keys);
+}
+
+/* No distance from x above this needs mending, since a row that close is about x's size. */
+INLINE double careful_limit(const measure_entry *entry, const row *x) {
+    return entry->near_each ? 3 * entry->near_each * x->sizes.b : entry->near;
+}
+
+/* Replaces a key that has lost digits to cancellation. */
+INLINE double mend_key(const scorer *scoring, double key, const row *x, const row *y) {
+    const measure_entry *entry = scoring->entry;
+    if (!entry->careful) return key;
+    double limit = entry->near_each ? entry->near_each * (x->sizes.b + y->sizes.b) : entry->near;
+    return -key <= limit ? -entry->careful(x, y, &scoring->with) : key;
 }
 
 #endif

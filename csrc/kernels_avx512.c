@@ -14,6 +14,10 @@ INLINE unsigned at_least_8(const double *values, double floor) {
     return _mm512_cmp_pd_mask(_mm512_loadu_pd(values), _mm512_set1_pd(floor), _CMP_GE_OQ);
 }
 
+INLINE unsigned postings_at_least_16(const posting *postings, posting least) {
+    return _mm512_cmpge_epu32_mask(_mm512_loadu_si512(postings), _mm512_set1_epi32((int)least));
+}
+
 #define KERNELS avx512_kernels
 #define KERNELS_NAME "avx512"
 #include "kernel_loops.h"

@@ -7,6 +7,12 @@ INLINE unsigned at_least_8(const double *values, double floor) {
     return found;
 }
 
+INLINE unsigned postings_at_least_16(const posting *postings, posting least) {
+    unsigned found = 0;
+    for (int i = 0; i < 16; i++) found |= (unsigned)(postings[i] >= least) << i;
+    return found;
+}
+
 #define KERNELS portable_kernels
 #define KERNELS_NAME "portable"
 #include "kernel_loops.h"

@@ -33,6 +33,10 @@ simext_status simext_measure_create(const char *name, simext_measure **measure) 
     return SIMEXT_OK;
 }
 
+const simext_measure_info *simext_measure_describe(const simext_measure *measure) {
+    return measure ? &table[measure->listed].info : NULL;
+}
+
 void simext_measure_free(simext_measure *measure) {
     if (measure) statistics_free(&measure->corpus);
     free(measure);
@@ -64,5 +68,3 @@ simext_status scorer_init(scorer *scoring, const simext_measure *measure, int64_
     scoring->kernels = choose_kernels();
     return scoring->kernels ? SIMEXT_OK : SIMEXT_BAD_ISA;
 }
-
-bool is_symmetric(const simext_measure *measure) { return !table[measure->listed].info.asymmetric; }

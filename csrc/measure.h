@@ -43,7 +43,7 @@ typedef struct {
     simext_measure_info info;
     transform_kind transform;
     sum_kind sums[2];
-    /* The score is not monotone, so the bound of a group of rows is no bound on each. */
+    /* The score is not monotone, so it has no bound and searches score every row. */
     bool irregular;
     /* A distance up to near + near_each * (x.b + y.b) has lost digits to cancellation, and is
      * worked out again term by term. */
@@ -79,7 +79,6 @@ typedef struct {
 
 simext_status scorer_init(scorer *scoring, const simext_measure *measure, int64_t n_columns);
 void statistics_free(corpus_statistics *corpus);
-bool is_symmetric(const simext_measure *measure);
 
 INLINE bool has_indexed_values(transform_kind kind) { return kind == AS_KL || kind == AS_CROSS; }
 /* Checks and rewrites a clean row's values in place, and fills `indexed` if the measure has it. */

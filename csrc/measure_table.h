@@ -14,7 +14,7 @@
 #define DISTANCE(high) .info.is_distance = 1, .info.highest = (high)
 #define ANY_SIGN .info.allows_negative = 1
 #define ON_PRESENCE .transform = AS_PRESENCE, .sums = {SUM_COUNT}, ANY_SIGN, .info.centre = "cut"
-#define SMOOTHED DISTANCE(INFINITY), .info.asymmetric = 1, .info.centre = "shares", \
+#define SMOOTHED DISTANCE(INFINITY), .info.asymmetric = 1, .info.centre = "cut", \
     .info.parameters = {{"smoothing", 0.1, 1}}, .sums = {SUM_PRODUCT}, .has_zero_form = true
 
 MEASURE(dot, s,
@@ -60,7 +60,7 @@ MEASURE(pdsm, part(s, x.a + y.a - s) * part(t + 1, x.b + y.b - t + 1),
 MEASURE(smtp, part(s + p[0] * t, (x.a + y.a - t) + p[0] * (x.a + y.a - t)),
         .info.formula = "(Σ_I g + penalty I) / ((1 + penalty) U); g = ½ (1 + exp(−((x − y) / σ)²))",
         SIMILARITY(0, 1), .info.parameters = {{"penalty", 1, 1e100}}, .info.needs_statistics = 1,
-        .transform = AS_STANDARD, .sums = {SUM_GAUSSIAN, SUM_COUNT}, .info.centre = "typical")
+        .transform = AS_STANDARD, .sums = {SUM_GAUSSIAN, SUM_COUNT}, .info.centre = "cut")
 MEASURE(isc, part(2 * s, x.a + y.a),
         .info.formula = "Σ √(pq)", SIMILARITY(0, 1),
         .transform = AS_ROOTS, .sums = {SUM_PRODUCT}, .info.centre = "roots")

@@ -6,35 +6,45 @@
 
 #include "platform.h"
 
-enum { LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
+enum { LINE = 64, HUGE_PAGE = 2 << 20 };
 
 static bool fits(int64_t count, size_t size) {
     return count >= 0 && (uint64_t)count < SIZE_MAX / 2 / size;
 }
 
-/* Page faults would otherwise be a third of the time that an index takes to build. */
-static void ask_for_huge_pages(char *block, size_t bytes) {
+/* A new block with `bytes` usable from a multiple of `alignment`. */
+static char *add_block(arena *memory, size_t bytes, size_t alignment) {
+    char *block = malloc(bytes + alignment + LINE);
+    if (!block) return NULL;
+    memcpy(block, &memory->last, sizeof memory->last);
+    memory->last = block;
+    return block + (ROUND_UP((uintptr_t)block + LINE, alignment) - (uintptr_t)block);
+}
+
+/* On small pages, faults take a quarter of an index's build and TLB misses slow its searches. */
+static char *take_from_huge_pages(arena *memory, size_t bytes) {
+    if (bytes >= memory->n_spare) {
+        memory->n_spare = ROUND_UP(bytes + 1, HUGE_PAGE);
+        memory->spare = add_block(memory, memory->n_spare, HUGE_PAGE);
+        if (!memory->spare) return NULL;
 #ifdef MADV_HUGEPAGE
-    if (bytes >= HUGE_PAGE) {
-        madvise(block + (PAGE - (uintptr_t)block % PAGE), bytes - PAGE, MADV_HUGEPAGE);
-    }
-#else
-    (void)block, (void)bytes;
+        madvise(memory->spare, memory->n_spare, MADV_HUGEPAGE);
 #endif
+    }
+    memory->n_spare -= bytes;
+    return (memory->spare += bytes) - bytes;
 }
 
 void *arena_take(arena *memory, int64_t count, size_t size, bool zeroed) {
-    size_t bytes = (size_t)count * size + 3 * LINE;
-    char *block = NULL;
-    if (!memory->failed && fits(count, size)) block = zeroed ? calloc(bytes, 1) : malloc(bytes);
-    if (!block) {
-        memory->failed = true;
-        return NULL;
+    char *start = NULL;
+    if (!memory->failed && fits(count, size)) {
+        size_t bytes = ROUND_UP((size_t)count * size, LINE);
+        start = memory->huge ? take_from_huge_pages(memory, bytes)
+                             : add_block(memory, (size_t)count * size, LINE);
     }
-    ask_for_huge_pages(block, bytes);
-    memcpy(block, &memory->last, sizeof memory->last);
-    memory->last = block;
-    return block + (2 * LINE - (uintptr_t)block % LINE);
+    if (start && zeroed) memset(start, 0, (size_t)count * size);
+    memory->failed = !start;
+    return start;
 }
 
 void arena_free(arena *memory) {

@@ -1,5 +1,4 @@
 #include "panel.h"
-#include "pair.h"
 
 void panel_free(panel *lists) {
     if (!lists) return;
@@ -8,9 +7,12 @@ void panel_free(panel *lists) {
     free(lists);
 }
 
-static bool fill_panel(panel *lists, const segment *rows, arena *passing) {
+static bool fill_panel(panel *lists, const segment *rows, const scorer *scoring, arena *passing) {
+    lists->memory.huge = rows->memory.huge;
     lists->width = ROUND_UP(rows->n_rows, PANEL_LANES);
-    uint32_t dense_from = (uint32_t)MAX(2, lists->width / 6);
+    /* A dense column also works out the terms of the rows that lack it. */
+    uint32_t dense_from =
+        (uint32_t)MAX(2, lists->width / (is_costly(scoring->entry->sums[0]) ? 2 : 6));
     const int32_t *slots = directory_plan(&lists->terms, rows, dense_from, &lists->memory, passing);
     lists->dense = TAKE_ZEROS(&lists->memory, double, lists->terms.n_dense * lists->width);
     lists->values = TAKE_ZEROS(&lists->memory, double, lists->terms.n_postings + PANEL_LANES);
@@ -30,12 +32,12 @@ static bool fill_panel(panel *lists, const segment *rows, arena *passing) {
     return true;
 }
 
-const panel *panel_of(segment *rows) {
+const panel *panel_of(segment *rows, const scorer *scoring) {
     panel *lists = load_published(&rows->panel);
     if (lists) return lists;
     arena passing = {0};
     lists = calloc(1, sizeof *lists);
-    if (!lists || !fill_panel(lists, rows, &passing) || !publish(&rows->panel, lists))
+    if (!lists || !fill_panel(lists, rows, scoring, &passing) || !publish(&rows->panel, lists))
         panel_free(lists);
     arena_free(&passing);
     return load_published(&rows->panel);
@@ -45,29 +47,47 @@ void panel_work_init(panel_work *work, const simext_index *index, int32_t longes
                      arena *memory) {
     int32_t width = ROUND_UP(index->tallest, PANEL_LANES);
     work->scoring = &index->scoring;
-    work->terms = TAKE(memory, panel_term, longest_x);
+    work->lists = TAKE(memory, list_place, longest_x);
+    work->terms = TAKE(memory, panel_term, (int64_t)longest_x + 1);
     for (int i = 0; i < 2; i++) work->sums[i] = TAKE(memory, double, width);
     work->keys = TAKE(memory, double, width);
     work->places = TAKE(memory, int32_t, width);
 }
 
-simext_status panel_sum(panel_work *work, segment *rows, const row *x, const sum_kind *kinds,
-                        int n_kinds) {
-    const panel *lists = panel_of(rows);
-    if (!lists) return SIMEXT_NO_MEMORY;
+/* Lists the query's terms that the panel has. In three loops, since each waits on memory less. */
+static int32_t list_terms(panel_work *work, const panel *lists, const row *x) {
+    const directory terms = lists->terms;
+    const double *const bases[] = {lists->values, lists->dense}, *values = x->values;
+    const int64_t strides[] = {1, lists->width};
+    list_place *restrict places = work->lists;
+    panel_term *restrict found = work->terms;
+    const int32_t length = x->n;
     int32_t n = 0;
-    for (int32_t i = 0; i < x->n; i++) {
-        list_place list = directory_find(&lists->terms, x->columns[i]);
-        bool dense = list.count >= lists->terms.dense_from;
-        const double *values = (dense ? lists->dense : lists->values) +
-                               (int64_t)list.start * (dense ? lists->width : 1);
-        PREFETCH(values);
-        work->terms[n] =
-            (panel_term){x->values[i], values, dense ? NULL : lists->rows + list.start, list.count};
+    for (int32_t i = 0; i < length; i++)
+        places[i] = terms.lists[column_map_find(&terms.map, x->columns[i])];
+    for (int32_t i = 0; i < length; i++) {
+        list_place list = places[i];
+        uint32_t dense = list.count >= terms.dense_from;
+        found[n] = (panel_term){values[i], bases[dense] + list.start * strides[dense],
+                                list.start & (dense - 1), list.count & (dense - 1)};
         n += list.count != 0;
     }
+    for (int32_t i = 0; i < n; i++) {
+        PREFETCH(found[i].values);
+        PREFETCH(lists->rows + found[i].start);
+    }
+    return n;
+}
+
+simext_status panel_sum(panel_work *work, segment *rows, const row *x, const sum_kind *kinds,
+                        int n_kinds) {
+    const panel *lists = panel_of(rows, work->scoring);
+    if (!lists) return SIMEXT_NO_MEMORY;
+    int32_t n = list_terms(work, lists, x);
     for (int i = 0; i < n_kinds; i++) {
-        work->scoring->kernels->panel_sums(kinds[i], work->terms, n, lists->width, work->sums[i]);
+        memset(work->sums[i], 0, (size_t)lists->width * sizeof(double));
+        work->scoring->kernels->panel_sums(kinds[i], lists->rows, work->terms, n, lists->width,
+                                           work->sums[i]);
     }
     return SIMEXT_OK;
 }
@@ -78,9 +98,8 @@ simext_status panel_score(panel_work *work, segment *rows, const row *x) {
     TRY(panel_sum(work, rows, x, entry->sums, scoring->n_sums));
     finish(scoring, rows->n_rows, work->sums, x->sizes, rows->a, rows->b, work->keys);
     if (!entry->careful) return SIMEXT_OK;
-    /* A row that close to x is about x's size, so this finds all that mend_key would change. */
-    double limit = entry->near_each ? 3 * entry->near_each * x->sizes.b : entry->near;
-    int32_t n = scoring->kernels->find_at_least(work->keys, rows->n_rows, -limit, work->places);
+    int32_t n = scoring->kernels->find_at_least(work->keys, rows->n_rows, -careful_limit(entry, x),
+                                                work->places);
     for (int32_t i = 0; i < n; i++) {
         int32_t place = work->places[i];
         row y = segment_row(rows, place);

@@ -14,11 +14,12 @@ typedef struct {
 } panel;
 
 /* Builds it on first use; NULL if memory runs out. */
-const panel *panel_of(segment *rows);
+const panel *panel_of(segment *rows, const scorer *scoring);
 void panel_free(panel *lists);
 
 typedef struct {
     const scorer *scoring;
+    list_place *lists;
     panel_term *terms;
     double *sums[2], *keys;
     int32_t *places;

@@ -54,9 +54,15 @@ INLINE bool is_raised(const volatile int32_t *flag) {
 /* GCC would unroll a short loop before it sees that the loop is one vector operation. */
 #if defined(__GNUC__) && !defined(__clang__)
 #define KEEP_LOOP _Pragma("GCC unroll 4")
+#define UNROLL KEEP_LOOP
 #else
 #define KEEP_LOOP
+#define UNROLL
 #endif
+
+INLINE void prefetch_span(const void *start, size_t bytes) {
+    for (size_t offset = 0; offset < bytes; offset += 64) PREFETCH((const char *)start + offset);
+}
 
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(_MSC_VER)
 #define HAS_X86_KERNELS 1
@@ -66,9 +72,12 @@ INLINE bool is_raised(const volatile int32_t *flag) {
 typedef struct {
     void *last;
     bool failed;
+    bool huge; /* set this to draw on huge pages, for a megabyte or more that is read at random */
+    char *spare;
+    size_t n_spare;
 } arena;
 
-/* Aligned to a cache line, with one more line after the end that may be read. */
+/* Aligned to a cache line. */
 void *arena_take(arena *memory, int64_t count, size_t size, bool zeroed);
 void arena_free(arena *memory);
 #define TAKE(memory, type, count) ((type *)arena_take(memory, count, sizeof(type), false))

@@ -2,7 +2,7 @@
 #include "panel.h"
 #include "sieve.h"
 
-enum { BLOCK = 512, MAX_HITS_HELD = 1 << 18 };
+enum { BLOCK = 4096, MAX_HITS_HELD = 1 << 18 };
 
 typedef struct {
     row x;
@@ -15,7 +15,7 @@ typedef struct {
     const simext_queries *asked;
     query *block;
     int64_t room; /* how many more pairs a join may hold */
-    sieve fast;
+    sieve *fast;
     panel_work full;
     /* After the sieve gives up, this many queries go straight to the panel. */
     int64_t rest, last_rest;
@@ -26,8 +26,8 @@ static simext_status search_open(search *work, const simext_index *index,
                                  const simext_queries *queries) {
     *work = (search){.index = index, .asked = queries, .room = INT64_MAX};
     TRY(open_queries(index, queries, &work->source));
-    work->block = TAKE_ZEROS(&work->memory, query, MIN(BLOCK, queries->end - queries->begin));
-    sieve_init(&work->fast, index, work->source->longest, &work->memory);
+    work->block = TAKE_ZEROS(&work->memory, query, MIN(BLOCK, queries->end - queries->begin) + 1);
+    work->fast = sieve_create(index, work->source->longest, &work->memory);
     panel_work_init(&work->full, index, work->source->longest, &work->memory);
     return work->memory.failed ? SIMEXT_NO_MEMORY : SIMEXT_OK;
 }
@@ -47,19 +47,21 @@ static simext_status search_segment(search *work, segment *rows, int64_t first, 
     int32_t n_done = 0;
     if (work->rest > 0) {
         work->rest--;
-    } else if (suits_sketch(rows, one->found.k)) {
+    } else if (suits_sketch(rows, scoring, one->found.k)) {
         const sketch *lists = sketch_of(rows, scoring);
         if (!lists) return SIMEXT_NO_MEMORY;
-        if (sieve_segment(&work->fast, rows, lists, first, &one->x, one->share, &one->found)) {
+        prefetch_terms(&lists->terms, &one[1].x);
+        if (sieve_segment(work->fast, (visit){rows, lists, first, &one->x, &one->found},
+                          one->share)) {
             work->last_rest = 0;
             return SIMEXT_OK;
         }
-        n_done = work->fast.n_scored;
+        n_done = work->fast->exact.n_scored;
         work->rest = work->last_rest;
         work->last_rest = 2 * work->last_rest + 1;
     }
     TRY(panel_score(&work->full, rows, &one->x));
-    for (int32_t i = 0; i < n_done; i++) work->full.keys[work->fast.scored[i]] = NAN;
+    for (int32_t i = 0; i < n_done; i++) work->full.keys[work->fast->exact.scored[i]] = NAN;
     collect_keys(&one->found, scoring->kernels, work->full.keys, rows->n_rows, first,
                  work->full.places, work->full.sums[0]);
     return SIMEXT_OK;
@@ -125,7 +127,7 @@ static double skippable_share(search *work, const query *one) {
         return 0;
     double sums[STEPS], a[STEPS], b[STEPS], keys[STEPS];
     double whole = scoring->kernels->pair_sum(scoring->entry->sums[0], one->x.values,
-                                              one->x.indexed, one->x.n, work->fast.pair.spare);
+                                              one->x.indexed, one->x.n, work->fast->exact.spare);
     for (int i = 0; i < STEPS; i++) {
         sums[i] = whole * (i + 1) / STEPS;
         a[i] = one->x.sizes.a;
@@ -167,7 +169,7 @@ static simext_status find_pairs(search *work, double threshold, simext_pairs *pa
     const scorer *scoring = &work->index->scoring;
     double bar = scoring->sign * threshold;
     if (isfinite(bar)) bar -= 4 * DBL_EPSILON * fabs(bar);
-    bool once = !work->asked->rows && is_symmetric(scoring->source);
+    bool once = !work->asked->rows && !simext_measure_describe(scoring->source)->asymmetric;
     int64_t capacity = 0;
     for (int64_t first = work->asked->begin; first < work->asked->end; first += BLOCK) {
         int64_t n = MIN(BLOCK, work->asked->end - first);

@@ -1,207 +1,216 @@
 #include "sieve.h"
 
-/* Up to this many postings, visiting their rows is faster than a pass over all the sums. */
-enum { FEW_POSTINGS = 128 };
-
-void sieve_init(sieve *work, const simext_index *index, int32_t longest_x, arena *memory) {
+sieve *sieve_create(const simext_index *index, int32_t longest_x, arena *memory) {
+    sieve *work = TAKE(memory, sieve, 1);
+    if (!work) return NULL;
     work->scoring = &index->scoring;
     bounds_work_init(&work->bounds, index, longest_x, memory);
-    pair_work_init(&work->pair, &index->scoring, MIN(longest_x, MAX_SKETCH_TERMS), index->longest,
-                   memory);
-    double **arrays[] = {&work->sums[0], &work->sums[1],    &work->a,
-                         &work->b,       &work->group_keys, &work->spare};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
-        *arrays[i] = TAKE(memory, double, MAX_GROUPS);
-    work->row_keys = TAKE(memory, double, index->tallest);
-    work->groups = TAKE(memory, int32_t, MAX_GROUPS);
-    work->places = TAKE(memory, int32_t, MAX_GROUPS);
-    work->scored = TAKE(memory, uint16_t, index->tallest);
+    rescorer_init(&work->exact, index, longest_x, work->bounds.slots, memory);
+    return work;
 }
 
-/* Keys from work->sums. Where one layer serves both sums, it is read twice. */
-static void bound_keys(const sieve *work, int32_t n, const double *a, const double *b,
-                       double *keys) {
-    double *sums[] = {work->sums[0], work->sums[work->lists->n_layers - 1]};
-    finish(work->scoring, n, sums, work->x->sizes, a, b, keys);
+static void scale_layer(sieve *work, int l, const uint16_t *sums, int32_t n, const double *scales) {
+    const layer_sums *layer = &work->bounds.layers[l];
+    work->scoring->kernels->scale_sums(sums, n, layer->offset, layer->unit, scales,
+                                       work->scaled[l]);
 }
 
-/* ---- Exact scores ---- */
+/* Keys from work->scaled. Where one layer serves both sums, it is read twice. */
+static void bound_keys(sieve *work, int32_t n, const double *a, const double *b, double *keys) {
+    double *sums[] = {work->scaled[0], work->scaled[work->now.lists->n_layers - 1]};
+    finish(work->scoring, n, sums, work->now.x->sizes, a, b, keys);
+}
 
-static void score_waiting(sieve *work) {
-    if (work->n_waiting) pair_set_query(&work->pair, work->x);
-    for (int i = 0; i < work->n_waiting; i++) {
-        hit one = work->waiting[i];
-        if (!beats(one, work->found->bar)) continue;
-        int32_t place = (int32_t)(one.row - work->first);
-        row y = segment_row(work->rows, place);
-        one.key = pair_key(&work->pair, &y);
-        if (beats(one, work->found->bar)) collect(work->found, one);
-        work->scored[work->n_scored++] = (uint16_t)place;
-        work->budget -= 2 * y.n + 60;
+static void bound_listed(sieve *work, int32_t n) {
+    shortlist *listed = &work->listed;
+    for (int l = 0; l < work->now.lists->n_layers; l++)
+        scale_layer(work, l, listed->sums[l], n, listed->scales[l]);
+    bound_keys(work, n, listed->a, listed->b, listed->keys);
+}
+
+/* Lists a row with its group's sizes, which unlike its own are in cache. */
+INLINE void list_row(sieve *work, int32_t i, int32_t group, int32_t position) {
+    const sketch *lists = work->now.lists;
+    shortlist *listed = &work->listed;
+    for (int l = 0; l < lists->n_layers; l++) {
+        listed->sums[l][i] = work->bounds.layers[l].sums[position];
+        listed->scales[l][i] = lists->layers[l].scales[group];
     }
-    work->n_waiting = 0;
+    listed->a[i] = lists->group_a[group];
+    listed->b[i] = lists->group_b[group];
+    listed->positions[i] = position;
 }
 
-/* Rows wait in a short queue while memory fetches them. */
-static void consider(sieve *work, double bound, int32_t rank) {
-    int32_t place = work->lists->rows[rank];
-    hit one = {bound, work->first + place};
-    if (!is_wanted(work->found, one)) return;
-    uint32_t start = work->rows->starts[place];
-    PREFETCH(work->rows->columns + start);
-    PREFETCH(work->rows->indexed + start);
-    PREFETCH(work->rows->a + place);
-    PREFETCH(work->rows->b + place);
-    work->waiting[work->n_waiting++] = one;
-    if (work->n_waiting == BATCH) score_waiting(work);
+/* Considers the listed rows with floor <= bound < ceiling. */
+static void sieve_listed(sieve *work, int32_t n, double floor, double ceiling) {
+    const shortlist *listed = &work->listed;
+    const row_card *cards = work->now.lists->cards;
+    bound_listed(work, n);
+    n = work->scoring->kernels->find_at_least(listed->keys, n, MAX(floor, work->now.found->bar.key),
+                                              work->passing);
+    for (int32_t i = 0; i < n; i++) PREFETCH(cards + listed->positions[work->passing[i]]);
+    for (int32_t i = 0; i < n; i++) {
+        double bound = listed->keys[work->passing[i]];
+        const row_card *card = cards + listed->positions[work->passing[i]];
+        if (!(bound >= ceiling) && card->number >= 0)
+            consider(&work->exact, &work->now, card, bound);
+    }
 }
 
 /* ---- Queries that touch few rows ---- */
 
-static bool untouched_rows_lose(sieve *work) {
-    const sketch *lists = work->lists;
-    for (int l = 0; l < lists->n_layers; l++) {
-        const layer_sums *layer = &work->bounds.layers[l];
-        work->sums[l][0] = layer->offset * (layer->unit * lists->layers[l].top_scale);
+/* A sum below which no row can beat the bar; 0 if untouched rows might. */
+static uint32_t lowest_useful_sum(sieve *work) {
+    enum { STEPS = 32, STEP = 65536 / STEPS };
+    const sketch *lists = work->now.lists;
+    shortlist *listed = &work->listed;
+    for (int i = 0; i < STEPS; i++) {
+        listed->sums[0][i] = (uint16_t)(i * STEP);
+        listed->scales[0][i] = lists->layers[0].top_scale;
+        listed->a[i] = lists->least.a;
+        listed->b[i] = lists->least.b;
     }
-    hit best = {0, work->first};
-    bound_keys(work, 1, &lists->least.a, &lists->least.b, &best.key);
-    return !beats(best, work->found->bar);
+    bound_listed(work, STEPS);
+    const hit bar = work->now.found->bar;
+    if (beats((hit){listed->keys[0], work->now.first}, bar)) return 0;
+    uint32_t losing = 0;
+    for (int i = 1; i < STEPS; i++) losing += listed->keys[i] < bar.key;
+    return losing * STEP + 1;
 }
 
-static void sieve_touched_rows(sieve *work) {
-    const sketch *lists = work->lists;
+/* Considers the lifted postings from `least` to below `limit`. False if they are too many. */
+static bool sieve_lifted(sieve *work, posting least, uint64_t limit) {
+    const int32_t width = work->now.lists->width;
+    posting found[MAX_GROUPS + POSTING_LANES];
+    int32_t n = work->scoring->kernels->find_postings(
+        work->bounds.gathered, (int32_t)work->bounds.n_postings, least, MAX_GROUPS, found);
+    if (n > MAX_GROUPS) return false;
+    int32_t kept = 0;
+    for (int32_t i = 0; i < n; i++) {
+        int32_t position = found[i] & 0xffff;
+        list_row(work, kept, position % width, position);
+        work->listed.sums[0][kept] = (uint16_t)(found[i] >> 16);
+        kept += found[i] < limit;
+    }
+    if (kept) sieve_listed(work, kept, -INFINITY, NAN);
+    score_waiting(&work->exact, &work->now);
+    return true;
+}
+
+/* Works on the postings alone, in place of a pass over all sums. False if that will not do. */
+static bool sieve_touched_rows(sieve *work) {
+    const sketch *lists = work->now.lists;
     bounds_work *bounds = &work->bounds;
-    int32_t n = 0, *positions = work->groups;
-    for (int32_t i = 0; i < bounds->n_sparse; i++) {
-        const posting *list = lists->layers[0].postings + bounds->sparse[i].list.start;
-        for (uint32_t j = 0; j < bounds->sparse[i].list.count; j++)
-            positions[n++] = list[j].position;
+    collector *found = work->now.found;
+    if (lists->n_layers > 1 || bounds->n_dense ||
+        bounds->n_postings > MIN(work->now.rows->n_rows / 8, GATHERED))
+        return false;
+    lift_sums(bounds);
+    bool starting = found->count == 0 && found->k > 0;
+    uint64_t limit = UINT64_MAX;
+    if (starting && found->k < POSTING_LANES / 2) {
+        /* The highest sums are a good guess at the best rows, and set a bar. */
+        posting least = work->scoring->kernels->high_posting(
+            bounds->gathered, (int32_t)bounds->n_postings, (int32_t)found->k + 1);
+        if (sieve_lifted(work, MAX(least, 1 << 16), limit)) limit = MAX(least, 1 << 16);
     }
-    for (int l = 0; l < lists->n_layers; l++) {
-        /* A row listed twice reads 0 the second time, and so loses as an untouched one does. */
-        const layer_sums layer = bounds->layers[l];
-        for (int32_t i = 0; i < n; i++) {
-            double scale = lists->layers[l].scales[positions[i] % lists->width];
-            work->sums[l][i] = (layer.sums[positions[i]] + layer.offset) * (layer.unit * scale);
-            layer.sums[positions[i]] = 0;
-        }
+    uint32_t lowest = lowest_useful_sum(work);
+    if (lowest && (lowest << 16 >= limit || sieve_lifted(work, lowest << 16, limit))) return true;
+    if (starting) {
+        /* Start over, keeping what was learnt of the bar. */
+        found->count = work->exact.n_scored = 0;
+        found->bar.row = INT64_MAX;
     }
-    bounds->dirty = 0;
-    for (int32_t i = 0; i < n; i++) {
-        work->a[i] = lists->a[lists->ranks[positions[i]]];
-        work->b[i] = lists->b[lists->ranks[positions[i]]];
-    }
-    bound_keys(work, n, work->a, work->b, work->group_keys);
-    n = work->scoring->kernels->find_at_least(work->group_keys, n, work->found->bar.key,
-                                              work->places);
-    for (int32_t i = 0; i < n; i++) {
-        consider(work, work->group_keys[work->places[i]], lists->ranks[positions[work->places[i]]]);
-    }
-    score_waiting(work);
+    restore_sums(bounds, lists);
+    return false;
 }
 
 /* ---- Queries that touch many ---- */
 
-INLINE int32_t group_size(const sieve *work, int32_t group) {
-    return MIN(work->lists->depth, work->rows->n_rows - group * work->lists->depth);
-}
-
-static void bound_rows(sieve *work, int32_t group) {
-    const sketch *lists = work->lists;
-    int32_t n = group_size(work, group), rank = group * lists->depth;
-    for (int l = 0; l < lists->n_layers; l++) {
-        const layer_sums *layer = &work->bounds.layers[l];
-        work->scoring->kernels->column_sums(layer->sums + group, n, lists->width, layer->offset,
-                                            layer->unit * lists->layers[l].scales[group],
-                                            work->sums[l]);
-    }
-    bound_keys(work, n, lists->a + rank, lists->b + rank, work->row_keys + rank);
-}
-
 static void bound_groups(sieve *work) {
-    const sketch *lists = work->lists;
-    if (work->scoring->entry->irregular) {
-        for (int32_t group = 0; group < lists->n_groups; group++) {
-            bound_rows(work, group);
-            const double *keys = work->row_keys + group * lists->depth;
-            double highest = -INFINITY;
-            for (int32_t i = group_size(work, group) - 1; i >= 0; i--)
-                highest = MAX(highest, keys[i]);
-            work->group_keys[group] = highest;
-        }
-        return;
-    }
+    const sketch *lists = work->now.lists;
     for (int l = 0; l < lists->n_layers; l++) {
-        const layer_sums *layer = &work->bounds.layers[l];
-        work->scoring->kernels->group_sums(layer->sums, lists->depth, lists->width, layer->offset,
-                                           layer->unit, lists->layers[l].scales, work->sums[l]);
+        work->scoring->kernels->rank_groups(work->bounds.layers[l].sums, lists->depth, lists->width,
+                                            work->highest[l], work->levels[l], work->second[l]);
+        scale_layer(work, l, work->highest[l], lists->n_groups, lists->layers[l].scales);
     }
     bound_keys(work, lists->n_groups, lists->group_a, lists->group_b, work->group_keys);
 }
 
-/* Considers the rows with floor <= bound < ceiling, in the first n of work->groups. */
+/* Considers the rows with floor <= bound < ceiling, in the first n of work->groups. Mostly only
+ * the row with a group's highest sum is a contender, and the others are never looked at. */
 static bool sieve_band(sieve *work, int32_t n, double floor, double ceiling) {
-    const sketch *lists = work->lists;
-    for (int32_t i = 0; i < n && work->budget >= 0; i++) {
-        int32_t group = work->groups[i], rank = group * lists->depth;
-        hit best = {work->group_keys[group], work->first + lists->group_first[group]};
-        if (!beats(best, work->found->bar)) continue;
-        if (!work->scoring->entry->irregular) bound_rows(work, group);
-        const double *keys = work->row_keys + rank;
-        int32_t count = work->scoring->kernels->find_at_least(
-            keys, group_size(work, group), MAX(floor, work->found->bar.key), work->places);
-        for (int32_t j = 0; j < count; j++) {
-            if (!(keys[work->places[j]] >= ceiling))
-                consider(work, keys[work->places[j]], rank + work->places[j]);
+    const sketch *lists = work->now.lists;
+    const collector *found = work->now.found;
+    shortlist *listed = &work->listed;
+    for (int32_t i = 0; i < n; i++) {
+        int32_t group = work->groups[i];
+        list_row(work, i, group, work->levels[0][group] * lists->width + group);
+        PREFETCH(lists->cards + listed->positions[i]);
+        listed->sums[0][i] = work->second[0][group];
+        listed->sums[1][i] = lists->n_layers > 1 ? work->highest[1][group] : 0;
+    }
+    bound_listed(work, n);
+    double others[MAX_GROUPS];
+    memcpy(others, listed->keys, (size_t)n * sizeof *others);
+
+    int32_t n_listed = 0;
+    for (int32_t i = 0; i < n && work->exact.cycles <= work->budget; i++) {
+        int32_t group = work->groups[i];
+        int64_t first = work->now.first + lists->group_first[group];
+        if (others[i] >= floor && beats((hit){others[i], first}, found->bar)) {
+            for (int32_t level = 0; level < lists->depth; level++)
+                list_row(work, n_listed++, group, level * lists->width + group);
+        } else if (beats((hit){work->group_keys[group], first}, found->bar)) {
+            list_row(work, n_listed++, group, work->levels[0][group] * lists->width + group);
+        }
+        if (n_listed > 2 * MAX_DEPTH || i == n - 1) {
+            sieve_listed(work, n_listed, floor, ceiling);
+            n_listed = 0;
         }
     }
-    score_waiting(work);
-    return work->budget >= 0;
+    score_waiting(&work->exact, &work->now);
+    return work->exact.cycles <= work->budget;
 }
 
+/* Takes the groups in bands of falling bounds, so that the first lift the bar for the rest. */
 static bool sieve_groups(sieve *work) {
     const kernel_set *kernels = work->scoring->kernels;
-    const collector *found = work->found;
+    const collector *found = work->now.found;
     const double *keys = work->group_keys;
-    int32_t n_groups = work->lists->n_groups, n = n_groups;
+    const int32_t n_groups = work->now.lists->n_groups;
     bound_groups(work);
-    if (found->count >= found->k)
-        n = kernels->find_at_least(keys, n_groups, found->bar.key, work->groups);
     double ceiling = NAN;
-    if (found->count < found->k || n > found->k + found->k / 2 + 2) {
-        double promising = promising_key(found, kernels, keys, n_groups, work->spare);
-        if (promising > found->bar.key) {
-            n = kernels->find_at_least(keys, n_groups, promising, work->groups);
-            if (!sieve_band(work, n, promising, NAN)) return false;
-            if (found->bar.key >= promising) return true;
-            ceiling = promising;
-        }
-        n = kernels->find_at_least(keys, n_groups, found->bar.key, work->groups);
+    for (int64_t wanted = found->k + (found->itself >= 0);; wanted *= 3) {
+        bool has_bar = found->bar.key > -INFINITY;
+        int32_t n = has_bar ? kernels->find_at_least(keys, n_groups, found->bar.key, work->groups)
+                            : n_groups;
+        if (n == 0) return true;
+        double floor = -INFINITY;
+        if (found->k && n > wanted + wanted / 2)
+            floor = key_reached_by(wanted, kernels, keys, n_groups, work->scaled[0]);
+        if (floor >= ceiling) continue;
+        if (floor > found->bar.key || !has_bar)
+            n = kernels->find_at_least(keys, n_groups, floor, work->groups);
+        if (!sieve_band(work, n, floor, ceiling)) return false;
+        if (found->bar.key >= floor) return true;
+        ceiling = floor;
     }
-    return sieve_band(work, n, -INFINITY, ceiling);
 }
 
-bool sieve_segment(sieve *work, const segment *rows, const sketch *lists, int64_t first,
-                   const row *x, double share, collector *found) {
-    work->rows = rows;
-    work->lists = lists;
-    work->first = first;
-    work->x = x;
-    work->found = found;
-    work->n_waiting = work->n_scored = 0;
-    if (x->n > MAX_SKETCH_TERMS) return false;
+bool sieve_segment(sieve *work, visit now, double share) {
+    work->now = now;
+    work->exact.cycles = work->exact.n_scored = 0;
+    if (now.x->n > MAX_SKETCH_TERMS) return false;
 
     bounds_work *bounds = &work->bounds;
-    find_terms(bounds, lists, x);
-    /* In cycles, roughly. Logarithms and exponentials make the panel several times slower. */
-    work->budget = (2 * bounds->n_postings + (int64_t)rows->n_rows * (4 + bounds->n_dense / 2)) *
-                   (work->scoring->entry->sums[0] >= SUM_GAUSSIAN ? 4 : 1);
-    if (share > 0) skip_common_terms(bounds, lists, x, share);
-    add_up_bounds(bounds, lists, x);
-    if (bounds->n_dense == 0 && bounds->n_postings <= FEW_POSTINGS && untouched_rows_lose(work)) {
-        sieve_touched_rows(work);
-        return true;
-    }
-    return sieve_groups(work);
+    find_terms(bounds, now.lists, now.x);
+    work->budget =
+        (2 * bounds->n_postings + (int64_t)now.rows->n_rows * (4 + bounds->n_dense / 2)) *
+        (is_costly(work->scoring->entry->sums[0]) ? 4 : 1);
+    if (share > 0) skip_common_terms(bounds, now.lists, now.x, share);
+    add_up_bounds(bounds, now.lists, now.x);
+    bool done = sieve_touched_rows(work) || sieve_groups(work);
+    unload_query(&work->exact, &now);
+    return done;
 }

@@ -1,38 +1,34 @@
-/* Searching one segment through its sketch: bound, choose, and score the chosen exactly. */
+/* Searching one segment through its sketch: choosing, by their bounds, the rows to score exactly.
+ */
 #ifndef SIMEXT_SIEVE_H
 #define SIMEXT_SIEVE_H
 
-#include "bounds.h"
-#include "collector.h"
-#include "pair.h"
+#include "rescore.h"
 
-enum { BATCH = 16 };
+/* Rows, or groups of rows, to be bounded together. */
+typedef struct {
+    uint16_t sums[2][MAX_GROUPS];
+    double scales[2][MAX_GROUPS], a[MAX_GROUPS], b[MAX_GROUPS], keys[MAX_GROUPS];
+    int32_t positions[MAX_GROUPS];
+} shortlist;
 
 typedef struct {
     const scorer *scoring;
     bounds_work bounds;
-    pair_work pair;
-    double *sums[2], *a, *b, *group_keys, *row_keys, *spare;
-    int32_t *groups, *places;
-
-    /* The search in hand. */
-    const segment *rows;
-    const sketch *lists;
-    int64_t first;
-    const row *x;
-    collector *found;
-    int64_t budget; /* what is left of the time that the panel would take */
-    hit waiting[BATCH];
-    int n_waiting;
-    uint16_t *scored;
-    int32_t n_scored;
+    rescorer exact;
+    visit now;
+    int64_t budget; /* the cycles that the panel would take */
+    uint16_t highest[2][MAX_GROUPS], levels[2][MAX_GROUPS], second[2][MAX_GROUPS];
+    double group_keys[MAX_GROUPS], scaled[2][MAX_GROUPS];
+    int32_t groups[MAX_GROUPS], passing[MAX_GROUPS];
+    shortlist listed;
 } sieve;
 
-void sieve_init(sieve *work, const simext_index *index, int32_t longest_x, arena *memory);
+/* NULL if memory runs out. */
+sieve *sieve_create(const simext_index *index, int32_t longest_x, arena *memory);
 
-/* `first` is the number of the segment's first row, and `share` is for skip_common_terms. Returns
- * false if it gave up because too many rows tie; those in work->scored are then done. */
-bool sieve_segment(sieve *work, const segment *rows, const sketch *lists, int64_t first,
-                   const row *x, double share, collector *found);
+/* `share` is for skip_common_terms. Returns false if it gave up because too many rows tie; those
+ * in work->exact.scored are then done. */
+bool sieve_segment(sieve *work, visit now, double share);
 
 #endif

@@ -3,7 +3,7 @@
 #include "ordering.h"
 
 /* A dense column costs about as much as one posting for every this many rows. */
-enum { ROWS_PER_POSTING = 20 };
+enum { ROWS_PER_POSTING = 24 };
 
 void sketch_free(sketch *lists) {
     if (!lists) return;
@@ -26,15 +26,20 @@ static void rank_rows(sketch *lists, const segment *rows, uint64_t *keys, uint16
     for (int32_t i = 0; i < n; i++) keys[i] = size_class(rows->a[i]) << 32 | (uint32_t)i;
     const uint64_t *sorted = sort_by_high_half(keys, keys + n, n, (1u << 18) - 1);
     lists->least = (row_sizes){INFINITY, INFINITY};
+    for (int32_t rank = n; rank < lists->width * lists->depth; rank++) {
+        lists->cards[rank % lists->depth * lists->width + rank / lists->depth] =
+            (row_card){.number = -1};
+    }
     for (int32_t group = 0, rank = 0; rank < n; group++) {
         row_sizes least = {INFINITY, INFINITY};
         uint16_t first = UINT16_MAX;
         for (int32_t level = 0; level < lists->depth && rank < n; level++, rank++) {
-            uint16_t i = lists->rows[rank] = (uint16_t)sorted[rank];
+            uint16_t i = (uint16_t)sorted[rank];
             positions[i] = (uint16_t)(level * lists->width + group);
-            lists->ranks[positions[i]] = (uint16_t)rank;
-            lists->a[rank] = rows->a[i];
-            lists->b[rank] = rows->b[i];
+            lists->cards[positions[i]] = (row_card){rows->starts[i],
+                                                    rows->starts[i + 1] - rows->starts[i],
+                                                    {rows->a[i], rows->b[i]},
+                                                    i};
             least = (row_sizes){MIN(least.a, rows->a[i]), MIN(least.b, rows->b[i])};
             first = MIN(first, i);
         }
@@ -45,21 +50,30 @@ static void rank_rows(sketch *lists, const segment *rows, uint64_t *keys, uint16
     }
 }
 
+/* The norm of a row's values as the layer reads them, or else their highest. */
+static double row_reach(const sketch_layer *layer, const kernel_set *kernels, row y) {
+    bool negative;
+    if (layer->bound.y == AS_ONE) return 1;
+    if (layer->bound.y == AS_MAGNITUDE && !layer->by_norm)
+        return kernels->largest_magnitude(y.indexed, y.n, &negative);
+    double squares = 0, highest = 0;
+    for (int32_t j = 0; j < y.n; j++) {
+        double value = read_value(layer->bound.y, y.indexed[j]);
+        squares += value * value;
+        highest = MAX(highest, value);
+    }
+    return layer->by_norm ? sqrt(squares) * (1 + 1e-6) : highest;
+}
+
 static void choose_scales(sketch_layer *layer, const sketch *lists, const segment *rows,
-                          const uint16_t *positions) {
+                          const kernel_set *kernels, const uint16_t *positions) {
     double top = 1e-150;
     for (int32_t group = 0; group < lists->width; group++) layer->scales[group] = top;
     for (int32_t i = 0; i < rows->n_rows; i++) {
-        double squares = 0, size = 0;
-        for (uint32_t j = rows->starts[i]; j < rows->starts[i + 1]; j++) {
-            double value = read_value(layer->bound.y, rows->indexed[j]);
-            squares += value * value;
-            size = MAX(size, value);
-        }
-        if (layer->by_norm) size = sqrt(squares) * (1 + 1e-6);
         double *scale = &layer->scales[positions[i] % lists->width];
-        *scale = MAX(*scale, size / (SKETCH_TOP - 1));
-        top = MAX(top, *scale);
+        double needed = row_reach(layer, kernels, segment_row(rows, i)) / (SKETCH_TOP - 1);
+        *scale = MAX(*scale, needed);
+        top = MAX(top, needed);
     }
     if (!layer->by_norm) {
         /* A power of two stores counts without loss. */
@@ -71,33 +85,70 @@ static void choose_scales(sketch_layer *layer, const sketch *lists, const segmen
     layer->top_scale = top;
 }
 
-static void fill_layer(sketch_layer *layer, sketch *lists, const segment *rows,
-                       const int32_t *slots, const uint16_t *positions) {
-    const int64_t height = lists->width * lists->depth;
-    const uint32_t dense_from = lists->terms.dense_from;
-    const reading as = layer->bound.y;
-    uint32_t grain = 0, rounded = 0;
-    for (int32_t i = rows->n_rows - 1; i >= 0; i--) {
-        const uint16_t position = positions[i];
-        const double factor = 1 / layer->scales[position % lists->width];
-        for (uint32_t j = rows->starts[i], end = rows->starts[i + 1]; j < end; j++) {
-            double exact = read_value(as, rows->indexed[j]) * factor;
-            uint32_t value = MAX(round_up(exact), 1); /* so that a sum of 0 means no shared term */
-            rounded |= value != exact;
-            grain |= value;
-            list_place *list = &lists->terms.lists[slots[j]];
-            /* Either kind of list is written through one pointer, to avoid a branch. */
-            uint32_t sparse = list->count < dense_from, start = list->start -= sparse;
-            uint16_t unused,
-                *cells[2][2] = {{&unused, layer->dense + (sparse ? 0 : start) * height + position},
-                                {&layer->postings[sparse ? start : 0].position,
-                                 &layer->postings[sparse ? start : 0].value}};
-            *cells[sparse][0] = position;
-            *cells[sparse][1] = (uint16_t)value;
+/* Under one shared scale most columns hold only small values, which need finer steps. */
+static void choose_shifts(sketch_layer *layer, const sketch *lists, const segment *rows,
+                          const int32_t *slots) {
+    bool varied = layer->bound.by_minimum && layer->bound.y == AS_MAGNITUDE;
+    memset(layer->shifts, varied ? 0 : 8, (size_t)lists->terms.n_dense + 1);
+    const double factor = 1 / layer->top_scale;
+    for (uint32_t j = 0; varied && j < rows->starts[rows->n_rows]; j++) {
+        list_place list = lists->terms.lists[slots[j]];
+        uint8_t *shift =
+            &layer
+                 ->shifts[list.count < lists->terms.dense_from ? lists->terms.n_dense : list.start];
+        while (fabs(rows->indexed[j]) * factor > 255 << *shift) ++*shift;
+    }
+}
+
+/* Files a row's postings in their sparse lists, and counts the rest, which it moves to the front,
+ * noting their dense columns. */
+static int32_t file_sparse(directory *terms, const int32_t *restrict slots, int32_t n,
+                           posting *restrict row_postings, uint32_t *restrict columns,
+                           posting *restrict postings) {
+    list_place *restrict lists = terms->lists;
+    const uint32_t dense_from = terms->dense_from, spare = (uint32_t)terms->n_postings;
+    int32_t n_dense = 0;
+    for (int32_t j = 0; j < n; j++) {
+        /* Each is written as both kinds, once to a spare place, to avoid a branch. */
+        list_place *list = &lists[slots[j]];
+        uint32_t sparse = list->count < dense_from, start = list->start -= sparse;
+        postings[spare ^ ((spare ^ start) & (0 - sparse))] = row_postings[n_dense] =
+            row_postings[j];
+        columns[n_dense] = start;
+        n_dense += !sparse;
+    }
+    return n_dense;
+}
+
+static bool fill_layer(sketch_layer *layer, sketch *lists, const segment *rows,
+                       const kernel_set *kernels, arena *passing) {
+    const int32_t half = lists->width * lists->depth / 2;
+    posting *postings = TAKE(passing, posting, rows->longest);
+    uint32_t *columns = TAKE(passing, uint32_t, rows->longest), all = 0, lost = 0;
+    if (passing->failed) return false;
+    /* In order of position, so that the dense columns fill a cache line at a time. */
+    for (int32_t position = 2 * half - 1; position >= 0; position--) {
+        const row_card card = lists->cards[position];
+        const row_card *later = &lists->cards[MAX(position - 4, 0)];
+        prefetch_span(rows->indexed + later->start, 256);
+        prefetch_span(lists->slots + later->start, 128);
+        all |= kernels->quantize(layer->bound.y, rows->indexed + card.start, (int32_t)card.n,
+                                 1 / layer->scales[position % lists->width], (uint16_t)position,
+                                 postings);
+        int32_t n = file_sparse(&lists->terms, lists->slots + card.start, (int32_t)card.n, postings,
+                                columns, layer->postings);
+        uint16_t *cells = layer->dense + position % half;
+        for (int32_t j = 0; j < n; j++) {
+            uint32_t value = postings[j] >> 16, shift = layer->shifts[columns[j]],
+                     below = (1u << shift) - 1;
+            lost |= value & below;
+            cells[(int64_t)columns[j] * half] |=
+                (uint16_t)((value + below) >> shift << (position < half ? 0 : 8));
         }
     }
-    layer->lossless = !rounded;
-    layer->grain = (uint16_t)grain;
+    layer->lossless = !lost && !(all & 1);
+    layer->grain = (uint16_t)(all >> 16);
+    return true;
 }
 
 /* Puts the lists' starts back at their ends, for the next layer to fill. */
@@ -110,19 +161,17 @@ static void rewind_lists(directory *terms) {
 
 static bool fill_sketch(sketch *lists, const segment *rows, const scorer *scoring, arena *passing) {
     arena *memory = &lists->memory;
+    memory->huge = rows->memory.huge;
     int32_t n = rows->n_rows;
     lists->width = MIN(ROUND_UP(n / 24 + 1, SKETCH_LANES), MAX_GROUPS);
     lists->depth = (n + lists->width - 1) / lists->width;
     lists->n_groups = (n + lists->depth - 1) / lists->depth;
     int32_t height = lists->width * lists->depth;
-    const int32_t *slots =
-        directory_plan(&lists->terms, rows, (uint32_t)(height / ROWS_PER_POSTING), memory, passing);
+    const int32_t *slots = lists->slots =
+        directory_plan(&lists->terms, rows, (uint32_t)(height / ROWS_PER_POSTING), memory, memory);
     uint64_t *keys = TAKE(passing, uint64_t, 2 * n);
     uint16_t *positions = TAKE(passing, uint16_t, n);
-    lists->rows = TAKE(memory, uint16_t, n);
-    lists->ranks = TAKE(memory, uint16_t, height);
-    lists->a = TAKE(memory, double, n);
-    lists->b = TAKE(memory, double, n);
+    lists->cards = TAKE(memory, row_card, height);
     lists->group_a = TAKE(memory, double, lists->width);
     lists->group_b = TAKE(memory, double, lists->width);
     lists->group_first = TAKE(memory, uint16_t, lists->width);
@@ -137,12 +186,14 @@ static bool fill_sketch(sketch *lists, const segment *rows, const scorer *scorin
         layer->bound = bound;
         layer->by_norm = !bound.by_minimum && bound.y != AS_ONE;
         layer->scales = TAKE(memory, double, lists->width);
-        layer->dense = TAKE_ZEROS(memory, uint16_t, (lists->terms.n_dense + 1) * height);
-        layer->postings = TAKE(memory, posting, lists->terms.n_postings);
+        layer->dense = TAKE_ZEROS(memory, uint16_t, lists->terms.n_dense * height / 2);
+        layer->shifts = TAKE(memory, uint8_t, lists->terms.n_dense + 1);
+        layer->postings = TAKE(memory, posting, lists->terms.n_postings + POSTING_LANES);
         if (memory->failed) return false;
         if (i) rewind_lists(&lists->terms);
-        choose_scales(layer, lists, rows, positions);
-        fill_layer(layer, lists, rows, slots, positions);
+        choose_scales(layer, lists, rows, scoring->kernels, positions);
+        choose_shifts(layer, lists, rows, slots);
+        if (!fill_layer(layer, lists, rows, scoring->kernels, passing)) return false;
     }
     return true;
 }

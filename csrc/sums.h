@@ -18,8 +18,11 @@ typedef enum {
 
 #define FOR_EACH_SUM(DO) \
     DO(SUM_COUNT) \
-    DO(SUM_PRODUCT) DO(SUM_MINIMUM) DO(SUM_X) DO(SUM_Y) DO(SUM_GAUSSIAN) DO(SUM_MIXING) \
-        DO(SUM_SURPRISAL)
+    DO(SUM_PRODUCT) \
+    DO(SUM_MINIMUM) DO(SUM_X) DO(SUM_Y) DO(SUM_GAUSSIAN) DO(SUM_MIXING) DO(SUM_SURPRISAL)
+
+/* It takes a logarithm or an exponential for each term. */
+INLINE bool is_costly(sum_kind kind) { return kind >= SUM_GAUSSIAN; }
 
 /* y = 0 stands for an absent term and adds nothing, so dense and sparse lists give the same bits.
  */
@@ -44,7 +47,7 @@ INLINE double sum_term(sum_kind kind, double x, double y) {
 }
 
 /* A term is at most min(f(x), g(y)) or f(x) * g(y); these are the choices of f and g. */
-typedef enum { AS_ONE, AS_MAGNITUDE, AS_ROOT, AS_SURPRISAL } reading;
+typedef enum { AS_ONE, AS_MAGNITUDE, AS_ROOT } reading;
 
 typedef struct {
     bool by_minimum;
@@ -58,7 +61,6 @@ INLINE sum_bound bound_of(sum_kind kind) {
     case SUM_X: return (sum_bound){false, AS_MAGNITUDE, AS_ONE};
     case SUM_Y: return (sum_bound){false, AS_ONE, AS_MAGNITUDE};
     case SUM_MIXING: return (sum_bound){false, AS_ROOT, AS_ROOT};
-    case SUM_SURPRISAL: return (sum_bound){true, AS_SURPRISAL, AS_SURPRISAL};
     default: return (sum_bound){true, AS_ONE, AS_ONE};
     }
 }
@@ -67,9 +69,15 @@ INLINE double read_value(reading as, double value) {
     switch (as) {
     case AS_MAGNITUDE: return fabs(value);
     case AS_ROOT: return sqrt(2 * LN2 * value); /* SUM_MIXING <= 2 ln 2 sqrt(xy) */
-    case AS_SURPRISAL: return -logarithm(value);
     default: return 1;
     }
+}
+
+/* For 0 <= value <= 65535. At least 1, so that a sum of 0 means that no term is shared. */
+INLINE uint32_t round_up(double value) {
+    int32_t whole = (int32_t)value;
+    whole += whole < value;
+    return (uint32_t)MAX(whole, 1);
 }
 
 #endif

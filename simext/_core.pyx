@@ -1,13 +1,12 @@
 # cython: language_level=3, auto_pickle=False
 """Bindings to simext.h. Callers pass contiguous arrays of the types and sizes that it asks for."""
 
-from libc.stdint cimport int32_t, uint8_t, uintptr_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t, uintptr_t
 
 from simext.c_api cimport *
 
 include "_arrays.pxi"
 
-SEGMENT_ROWS = SIMEXT_SEGMENT_ROWS
 EVERY_ROW = SIMEXT_EVERY_ROW
 SUMS = {
     "shared": SIMEXT_SUM_COUNT,
@@ -37,6 +36,10 @@ def isa():
     if simext_isa() == NULL:
         check(SIMEXT_BAD_ISA)
     return simext_isa().decode()
+
+
+def segment_rows(int64_t n_rows, int64_t n_stored):
+    return simext_segment_rows(n_rows, n_stored)
 
 
 def describe_measures():
@@ -216,15 +219,48 @@ cdef class Rows:
             status = simext_assign(self.handle, &queries, rows, out)
         check(status)
 
-    def sum_rows(self, members, weights, columns, sums, presence):
-        cdef const int64_t *rows = <int64_t *>address(members)
-        cdef const double *row_weights = <double *>address(weights)
-        cdef int32_t *out_columns = <int32_t *>address(columns)
-        cdef double *out_sums = <double *>address(sums)
-        cdef double *out_presence = <double *>address(presence)
-        cdef int64_t n_rows = len(members), max_terms = len(columns), n_terms = 0
+    def sum_rows(self, members, starts, weights, int64_t max_terms, int64_t capacity):
+        cdef int64_t n_groups = len(starts) - 1
+        indptr = np.empty(n_groups + 1, np.int64)
+        columns, sums = np.empty(capacity, np.int32), np.empty(capacity)
+        cdef void *given[6]
+        for i, array in enumerate((members, starts, weights, indptr, columns, sums)):
+            given[i] = address(array)
         with nogil:
-            status = simext_sum_rows(self.handle, rows, n_rows, row_weights, max_terms,
-                                     out_columns, out_sums, out_presence, &n_terms)
+            status = simext_sum_rows(
+                self.handle, <int64_t *>given[0], <int64_t *>given[1], n_groups, <double *>given[2],
+                max_terms, capacity, <int64_t *>given[3], <int32_t *>given[4], <double *>given[5])
         check(status)
-        return n_terms
+        return indptr, columns[:indptr[n_groups]], sums[:indptr[n_groups]]
+
+
+cdef class Tally:
+    cdef simext_tally *handle
+    cdef Rows rows
+
+    def __cinit__(self, Rows rows not None, int32_t n_clusters):
+        self.rows = rows
+        check(simext_tally_create(rows.handle, n_clusters, &self.handle))
+
+    def __dealloc__(self):
+        simext_tally_free(self.handle)
+
+    def move(self, labels, weights, norms):
+        cdef void *given[3]
+        given[:] = [address(labels), address(weights), address(norms)]
+        with nogil:
+            status = simext_tally_move(
+                self.handle, <int64_t *>given[0], <double *>given[1], <double *>given[2])
+        check(status)
+
+    def assign(self, norms, block, labels, scores):
+        cdef void *given[3]
+        given[:] = [address(norms), address(labels), address(scores)]
+        cdef simext_queries queries = queries_of(block)
+        with nogil:
+            status = simext_tally_assign(
+                self.handle, <double *>given[0], &queries, <int64_t *>given[1], <double *>given[2])
+        check(status)
+
+
+include "_tokens.pxi"

@@ -1,4 +1,4 @@
-"""Runs each kind of search over blocks of queries. The functions and indexes are all built on it."""
+"""Runs each kind of search over blocks of queries, for the functions and the indexes."""
 
 from __future__ import annotations
 
@@ -20,19 +20,14 @@ Result = TypeVar("Result")
 # simext_queries: (rows or None, begin, end, where, cancel)
 Block = tuple[Any, int, int, Array | None, Array | None]
 
+# Other rows, or a range of the searched rows themselves.
+Queries = Matrix | range
+
 # Rough costs in seconds, which only decide how work is spread over threads.
 PER_VALUE = 6e-9
 PER_PAIR = 2e-10
 # A pair's three numbers, held twice while blocks are joined, and the core's working copy.
 BYTES_PER_PAIR = 64
-MAX_PART_VALUES = 1 << 24
-
-
-def part_height(matrix: Matrix, n_parts: int = 1) -> int:
-    """Rows to a part, such that parts are equal, fit one segment, and build within a second."""
-    n = matrix.shape[0]
-    n_parts = max(n_parts, -(-n // _core.SEGMENT_ROWS), -(-len(matrix.values) // MAX_PART_VALUES))
-    return max(-(-n // n_parts), 1)
 
 
 def build_parts(
@@ -46,18 +41,19 @@ def build_parts(
             part.prepare(k)
         return part
 
-    seconds = PER_VALUE * (len(matrix.values) + 8 * matrix.shape[0])
-    return run_blocks(build, matrix.shape[0], seconds, n_jobs, block=part_height(matrix, n_parts))
+    n, n_values = matrix.shape[0], len(matrix.values)
+    height = min(_core.segment_rows(n, n_values), -(-n // n_parts))
+    return run_blocks(build, n, PER_VALUE * (n_values + 8 * n), n_jobs, block=height)
 
 
-def check_k(k: int, name: str = "k") -> int:
+def check_k(k: Any, name: str = "k") -> int:
     if isinstance(k, bool) or not hasattr(k, "__index__") or k < 1:
         raise ValueError(f"{name} must be a whole number of at least 1, not {k!r}")
     return min(operator.index(k), _core.EVERY_ROW)
 
 
 class Engine:
-    """Unchanging rows under one measure. In each method, X=None stands for those rows."""
+    """Unchanging rows under one measure."""
 
     def __init__(
         self, measure: Measure, scorer: Any, parts: Sequence[Any], width: int, n_values: int
@@ -85,13 +81,13 @@ class Engine:
             measure, scorer, build_parts(scorer, Y, k, n_jobs, n_parts), Y.shape[1], len(Y.values)
         )
 
-    def count_queries(self, X: Matrix | None) -> int:
-        if X is None:
-            return self.n_rows
+    def count_queries(self, X: Queries) -> int:
+        if isinstance(X, range):
+            return len(X)
         check_width(X, self.width)
         return X.shape[0]
 
-    def pairwise(self, X: Matrix | None, n_jobs: int | None, progress: bool = False) -> Array:
+    def pairwise(self, X: Queries, n_jobs: int | None, progress: bool = False) -> Array:
         shape = (self.count_queries(X), self.n_rows)
         (scores,) = allocate(shape, [np.float64], "use top_k or join, or pass X in batches")
         self._run(
@@ -106,14 +102,14 @@ class Engine:
 
     def top_k(
         self,
-        X: Matrix | None,
+        X: Queries,
         k: int,
         where: Array | None,
         n_jobs: int | None,
         progress: bool = False,
     ) -> Neighbors:
         candidates = self.n_rows if where is None else int(np.count_nonzero(where))
-        k = max(min(k, candidates - (X is None)), 0)
+        k = max(min(k, candidates - isinstance(X, range)), 0)
         indices, scores = allocate(
             (self.count_queries(X), k), [np.int64, np.float64], "lower k, or pass X in batches"
         )
@@ -126,7 +122,7 @@ class Engine:
 
     def join(
         self,
-        X: Matrix | None,
+        X: Queries,
         threshold: float,
         where: Array | None,
         n_jobs: int | None,
@@ -141,7 +137,7 @@ class Engine:
         def search(block: Block, span: slice) -> tuple[Array, Array, Array]:
             rows, columns, scores = self.rows.join(block, threshold, max(room - sum(sizes), 0))
             sizes.append(len(rows))
-            rows += span.start - block[1]
+            rows += span.start - block[1]  # numbered among all the queries
             return rows, columns, scores
 
         try:
@@ -158,7 +154,7 @@ class Engine:
             ) from None
         return Pairs.of(rows, columns, scores, shape)
 
-    def _fewest_pairs(self, X: Matrix | None, threshold: float, where: Array | None) -> float:
+    def _fewest_pairs(self, X: Queries, threshold: float, where: Array | None) -> float:
         """A low estimate of a join's size, from a sample of its queries."""
         n = self.count_queries(X)
         counts = [
@@ -168,24 +164,26 @@ class Engine:
         return float(n * (np.mean(counts) - 2 * np.std(counts) / math.sqrt(len(counts))))
 
     def _block(
-        self, X: Matrix | None, begin: int, end: int, where: Array | None, cancel: Array | None
+        self, X: Queries, begin: int, end: int, where: Array | None, cancel: Array | None
     ) -> Block:
-        if X is None:
-            return None, begin, end, where, cancel
+        if isinstance(X, range):
+            return None, X.start + begin, X.start + end, where, cancel
         return self.scorer.rows(X, begin, end), 0, end - begin, where, cancel
 
     def _run(
         self,
         task: Callable[[Block, slice], Result],
-        X: Matrix | None,
+        X: Queries,
         where: Array | None,
         effort: float,
         n_jobs: int | None,
         progress: bool,
     ) -> list[Result]:
         """`effort` is the task's cost beside that of a top-10."""
-        n = self.n_rows if X is None else X.shape[0]
-        n_values = self.n_values if X is None else len(X.values)
+        n = self.count_queries(X)
+        n_values = (
+            self.n_values * n / max(self.n_rows, 1) if isinstance(X, range) else len(X.values)
+        )
         pairs = n * (self.n_rows + self.n_values / 50)
         seconds = 5 * PER_VALUE * (n_values + 20 * n) + effort * PER_PAIR * pairs
 

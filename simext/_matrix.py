@@ -35,16 +35,18 @@ class Matrix(NamedTuple):
     def take(self, rows: Array) -> Matrix:
         return as_matrix(self.to_scipy()[rows])
 
+    def keep(self, wanted: Array) -> Matrix:
+        """Only the stored values where `wanted` is true."""
+        places = np.flatnonzero(wanted)
+        return Matrix(
+            np.searchsorted(places, self.indptr),
+            self.indices[places],
+            self.values[places],
+            self.shape,
+        )
+
     def to_scipy(self) -> sparse.csr_array:
         return sparse.csr_array((self.values, self.indices, self.indptr), shape=self.shape)
-
-    def cleaned(self) -> sparse.csr_array:
-        """A float64 copy with rising columns and no repeats or zeros."""
-        rows = self._replace(values=self.values.astype(np.float64)).to_scipy().copy()
-        rows.check_format(full_check=True)
-        rows.sum_duplicates()
-        rows.eliminate_zeros()
-        return rows
 
 
 def stack(parts: Sequence[Matrix]) -> Matrix:
@@ -56,6 +58,17 @@ def stack(parts: Sequence[Matrix]) -> Matrix:
         np.concatenate([part.values[part.indptr[0] : part.indptr[-1]] for part in parts]),
         (len(lengths) - 1, parts[0].shape[1]),
     )
+
+
+def select_columns(parts: Sequence[Matrix], columns: Array) -> list[Matrix]:
+    """Each part with only these columns, which must rise, numbered from 0."""
+    places = np.full(parts[0].shape[1], -1, np.int32)
+    places[columns] = np.arange(len(columns))
+    moved = (
+        Matrix(indptr, places[indices], values, (n, len(columns)))
+        for indptr, indices, values, (n, _) in parts
+    )
+    return [part.keep(part.indices >= 0) for part in moved]
 
 
 def as_matrix(data: MatrixLike, name: str = "X") -> Matrix:

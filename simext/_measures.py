@@ -103,6 +103,16 @@ class Measure:
         scorer.rows(y, 0, 2).pairwise((scorer.rows(x, 0, 2), 0, 2, None, None), scores)
         return float(scores[0, 0]) if (scores == scores[0, 0]).all() else None
 
+    def is_evidence(self, scores: Array, width: int) -> Array:
+        """False for fillers: rows that are listed although they share no term with the query."""
+        filler = self.no_overlap_score(width)
+        return (self.sign * scores > -np.inf) & (filler is None or scores != filler)
+
+    def reaches(self, scores: Array, threshold: float) -> Array:
+        """Whether each score passes a join's threshold."""
+        slack = 4 * np.finfo(float).eps * abs(threshold) if math.isfinite(threshold) else 0
+        return self.sign * scores >= self.sign * threshold - slack
+
     def __str__(self) -> str:
         usual = _BUILT_IN[self.name].parameters if self.parameters else {}
         changed = [
@@ -132,8 +142,9 @@ MeasureLike = str | Measure
 def _observe(scorer: _core.Scorer, corpus: Iterable[Matrix]) -> None:
     for matrix in corpus:
         # In steps, so that Ctrl-C is heard.
-        for begin in range(0, matrix.shape[0], _core.SEGMENT_ROWS):
-            indptr = matrix.indptr[begin : begin + _core.SEGMENT_ROWS + 1]
+        step = _core.segment_rows(matrix.shape[0], len(matrix.values))
+        for begin in range(0, matrix.shape[0], step):
+            indptr = matrix.indptr[begin : begin + step + 1]
             scorer.observe(matrix._replace(indptr=indptr, shape=(len(indptr) - 1, matrix.shape[1])))
 
 

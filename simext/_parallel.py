@@ -25,7 +25,7 @@ MAX_BLOCK = 4096
 
 
 def count_threads(n_jobs: int | None) -> int:
-    """None is every core that the process may use; -1, -2, ... count back from that, as in joblib."""
+    """None is every core that the process may use; -1, -2, ... count back, as in joblib."""
     if n_jobs is not None:
         if not isinstance(n_jobs, Integral) or n_jobs == 0:
             raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
@@ -78,6 +78,16 @@ def in_threads(
         pool.shutdown(cancel_futures=True)
 
 
+def _spans(n: int, fewest: int, most: int, shares: int) -> list[tuple[int, int]]:
+    """Long blocks first, which reuse the cache; short ones last, so that threads end together."""
+    spans, begin = [], 0
+    while begin < n:
+        end = min(begin + min(max((n - begin) // shares, fewest, 1), most), n)
+        spans.append((begin, end))
+        begin = end
+    return spans or [(0, 0)]
+
+
 def run_blocks(
     task: Callable[[int, int, Array | None], Result],
     n: int,
@@ -89,12 +99,13 @@ def run_blocks(
     """Runs task(begin, end, cancel) over n rows. `seconds` is a rough guess at the whole job."""
     threads = count_threads(n_jobs)
     inline = seconds < (WORTH_THREADS if threads > 1 else WORTH_WATCHING)
-    if block is None:
-        n_blocks = 1 if inline else min(12 * threads, int(seconds / WORTH_THREADS) * 2)
-        block = min(-(-n // n_blocks), MAX_BLOCK)
-    if n <= block and not progress and (inline or seconds < WORTH_WATCHING):
+    if block is not None:
+        spans = _spans(n, block, block, 1)
+    else:
+        fewest = n if inline else int(n * WORTH_THREADS / seconds / 2)
+        spans = _spans(n, fewest, MAX_BLOCK, 50 if progress else 2 * threads)
+    if len(spans) == 1 and not progress and seconds < WORTH_WATCHING:
         return [task(0, n, None)]
-    spans = [(begin, min(begin + block, n)) for begin in range(0, n, max(block, 1))] or [(0, 0)]
     if inline:
         outcomes: Iterable[Result] = (task(*span, None) for span in spans)
     else:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from simext import _core
-from simext._engine import PER_VALUE, Engine, check_k
-from simext._matrix import Array, Matrix, MatrixLike, as_matrix, check_width
+from simext._engine import PER_VALUE, Engine, Queries, check_k
+from simext._matrix import Array, MatrixLike, as_matrix, check_width
 from simext._measures import MeasureLike, as_measure
 from simext._parallel import run_blocks
 from simext._results import Neighbors, Pairs
@@ -14,10 +14,10 @@ from simext._results import Neighbors, Pairs
 
 def _open(
     X: MatrixLike, Y: MatrixLike, measure: MeasureLike, k: int, n_jobs: int | None
-) -> tuple[Engine, Matrix | None]:
+) -> tuple[Engine, Queries]:
     chosen, queries = as_measure(measure), as_matrix(X)
     if Y is None:
-        return Engine.build(chosen, queries, k, n_jobs), None
+        return Engine.build(chosen, queries, k, n_jobs), range(queries.shape[0])
     return Engine.build(chosen, as_matrix(Y, "Y"), k, n_jobs, queries), queries
 
 

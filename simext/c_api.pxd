@@ -6,7 +6,6 @@ cdef extern from "simext.h" nogil:
     enum:
         SIMEXT_ABI_VERSION
         SIMEXT_MAX_PARAMETERS
-        SIMEXT_SEGMENT_ROWS
     const int64_t SIMEXT_EVERY_ROW
 
     ctypedef enum simext_status:
@@ -68,6 +67,7 @@ cdef extern from "simext.h" nogil:
 
     ctypedef struct simext_measure
     ctypedef struct simext_index
+    ctypedef struct simext_tally
 
     ctypedef struct simext_queries:
         const simext_index *rows
@@ -88,11 +88,13 @@ cdef extern from "simext.h" nogil:
     const simext_measure_info *simext_measure_at(int number)
     simext_status simext_measure_create(const char *name, simext_measure **)
     void simext_measure_free(simext_measure *)
+    const simext_measure_info *simext_measure_describe(const simext_measure *)
     simext_status simext_measure_set(simext_measure *, const char *parameter, double value)
     simext_status simext_measure_observe(simext_measure *, const simext_csr *)
     simext_status simext_measure_set_statistics(simext_measure *, const simext_statistics *)
     simext_status simext_measure_get_statistics(const simext_measure *, simext_statistics *)
 
+    int64_t simext_segment_rows(int64_t n_rows, int64_t n_stored)
     simext_status simext_index_create(
         const simext_measure *, const simext_csr *, int64_t begin, int64_t end, simext_index **)
     simext_status simext_index_concatenate(
@@ -113,8 +115,16 @@ cdef extern from "simext.h" nogil:
     simext_status simext_assign(
         const simext_index *, const simext_queries *, int64_t *labels, double *scores)
     simext_status simext_sum_rows(
-        const simext_index *, const int64_t *rows, int64_t n_rows, const double *weights,
-        int64_t max_terms, int32_t *columns, double *sums, double *presence, int64_t *n_terms)
+        const simext_index *, const int64_t *rows, const int64_t *starts, int64_t n_groups,
+        const double *weights, int64_t max_terms, int64_t capacity, int64_t *indptr,
+        int32_t *columns, double *sums)
+    simext_status simext_tally_create(const simext_index *, int32_t n_clusters, simext_tally **)
+    void simext_tally_free(simext_tally *)
+    simext_status simext_tally_move(
+        simext_tally *, const int64_t *labels, const double *weights, double *norms)
+    simext_status simext_tally_assign(
+        const simext_tally *, const double *norms, const simext_queries *, int64_t *labels,
+        double *scores)
 
     simext_status simext_pairwise_sums(
         const simext_index *, const simext_queries *, simext_sum, double *sums)

@@ -69,7 +69,7 @@ def test_all_functions_match_brute_force(measure, values, isa):
 def test_several_segments_any_threads_any_instruction_set(
     measure, width, terms, values, monkeypatch
 ):
-    X, Y = random_rows(16, width, terms, 3, values), random_rows(34_000, width, terms, 4, values)
+    X, Y = random_rows(16, width, terms, 3, values), random_rows(70_000, width, terms, 4, values)
     scores = simext.pairwise(X, Y, measure, n_jobs=1)
     if width < 100:
         expected = brute_force.pairwise(X[:2], Y, measure.name, **measure.parameters)

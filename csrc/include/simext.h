@@ -115,6 +115,8 @@ SIMEXT_API const simext_measure_info *simext_measure_at(int number);
  * with it. */
 SIMEXT_API simext_status simext_measure_create(const char *name, simext_measure **measure);
 SIMEXT_API void simext_measure_free(simext_measure *measure);
+/* Static, and safe in any thread; NULL for NULL. */
+SIMEXT_API const simext_measure_info *simext_measure_describe(const simext_measure *measure);
 
 /* The next three change the measure: call them from one thread, before making an index with it. */
 SIMEXT_API simext_status simext_measure_set(simext_measure *measure, const char *parameter,
@@ -135,8 +137,9 @@ SIMEXT_API simext_status simext_measure_get_statistics(const simext_measure *mea
  * inverted lists are built only when an index is first searched. */
 typedef struct simext_index simext_index;
 
-/* An index is cut into segments of at most this many rows. */
-#define SIMEXT_SEGMENT_ROWS 16384
+/* An index keeps its rows in segments. This is the height it would choose for a matrix, and so
+ * the size of parts that lose no speed by being built apart. Safe in any thread. */
+SIMEXT_API int64_t simext_segment_rows(int64_t n_rows, int64_t n_stored);
 
 /* Copies rows [begin, end), which become rows 0, 1, ... The caller frees the index. Threads may
  * make indexes from one matrix and one measure at once. */
@@ -203,15 +206,37 @@ SIMEXT_API void simext_pairs_free(simext_pairs *pairs);
 SIMEXT_API simext_status simext_assign(const simext_index *centres, const simext_queries *queries,
                                        int64_t *labels, double *scores);
 
-/* Adds up the listed rows, each times weights[row], as the index holds them: unchanged if it was
- * made with "dot". Writes the max_terms columns of largest sum, in rising order, to columns and
- * sums, and their number to n_terms; where `presence` is not NULL, also the weight of the rows
- * that have each. The arrays hold max_terms. Needs memory in proportion to the index's width, so
- * drop unused columns first. Thread-safe. */
+/* Adds up groups of rows, each row times weights[row], as the index holds them: unchanged if it was
+ * made with "dot". Group g is rows[starts[g]] up to rows[starts[g + 1]]. Writes a CSR matrix of
+ * n_groups rows, each cut to its max_terms largest values; `columns` and `sums` hold `capacity`
+ * and too little is an error. Needs memory in proportion to the index's width, so drop unused
+ * columns first. Thread-safe. */
 SIMEXT_API simext_status simext_sum_rows(const simext_index *index, const int64_t *rows,
-                                         int64_t n_rows, const double *weights, int64_t max_terms,
-                                         int32_t *columns, double *sums, double *presence,
-                                         int64_t *n_terms);
+                                         const int64_t *starts, int64_t n_groups,
+                                         const double *weights, int64_t max_terms, int64_t capacity,
+                                         int64_t *indptr, int32_t *columns, double *sums);
+
+/* Running sums of each cluster's rows, as a dense columns x clusters table. A pass through it is
+ * several times faster than making centres and calling simext_assign, because only rows that
+ * changed cluster are added again; its scores are right only up to rounding. It serves the
+ * measures whose centre is a multiple of that sum: dot, cosine, euclidean, tanimoto, isc,
+ * bhattacharyya and hellinger. */
+typedef struct simext_tally simext_tally;
+
+/* No row is in a cluster at first. The caller frees the tally, before the index. */
+SIMEXT_API simext_status simext_tally_create(const simext_index *rows, int32_t n_clusters,
+                                             simext_tally **tally);
+SIMEXT_API void simext_tally_free(simext_tally *tally);
+/* Puts each row, times its weight, in the cluster of its label, and writes the norm of each
+ * cluster's sum. A row's weight must be the same in every call. Call from one thread. */
+SIMEXT_API simext_status simext_tally_move(simext_tally *tally, const int64_t *labels,
+                                           const double *weights, double *norms);
+/* As simext_assign for the tally's own rows (queries->rows is NULL), with each centre a cluster's
+ * sum scaled to the norm in `norms`. A score is NaN where rounding may have picked the wrong
+ * centre. Thread-safe between moves. */
+SIMEXT_API simext_status simext_tally_assign(const simext_tally *tally, const double *norms,
+                                             const simext_queries *queries, int64_t *labels,
+                                             double *scores);
 
 /* ---- For measures defined by the caller ---- */
 
