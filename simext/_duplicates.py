@@ -1,0 +1,31 @@
+"""Groups of near-duplicates."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import sparse
+
+from simext._matrix import Array
+from simext._results import Pairs
+
+
+def duplicate_groups(pairs: Pairs) -> list[Array]:
+    """The connected groups in a self-join's pairs, each rising, in order of their first rows.
+
+    A row that is in no pair is in no group. Two rows of a group may be linked only by a chain.
+
+    >>> from simext import join
+    >>> pairs = join([[1, 0], [0, 1], [2, 0], [5, 5]], threshold=0.99)
+    >>> [group.tolist() for group in duplicate_groups(pairs)]
+    [[0, 2]]
+    """
+    from scipy.sparse.csgraph import connected_components
+
+    if pairs.shape[0] != pairs.shape[1]:
+        raise ValueError(f"groups need the pairs of a self-join, not of shape {pairs.shape}")
+    links = sparse.coo_array((np.ones(len(pairs.rows), bool), pairs[:2]), shape=pairs.shape)
+    labels = connected_components(links, directed=False)[1]
+    members = np.flatnonzero(np.bincount(labels)[labels] > 1)
+    members = members[np.argsort(labels[members], kind="stable")]
+    groups = np.split(members, np.flatnonzero(np.diff(labels[members])) + 1) if len(members) else []
+    return sorted(groups, key=lambda group: group[0])
