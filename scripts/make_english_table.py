@@ -1,0 +1,72 @@
+"""Writes simext/text/data/english.zip. Needs NLTK's wordnet and stopwords data."""
+
+import zipfile
+from collections import defaultdict
+from pathlib import Path
+
+from nltk.corpus import stopwords, wordnet
+
+TARGET = Path(__file__).parent.parent / "simext" / "text" / "data"
+
+
+def forms(parts_of_speech):
+    """Every single word that WordNet's rules and exception lists lead back to an entry."""
+    found = set()
+    for pos in parts_of_speech:
+        name = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}[pos]
+        with wordnet.open(f"{name}.exc") as exceptions:
+            found.update(line.split()[0] for line in exceptions)
+        for base in wordnet.all_lemma_names(pos):
+            found.add(base)
+            for ending, base_ending in wordnet.MORPHOLOGICAL_SUBSTITUTIONS[pos]:
+                if base.endswith(base_ending):
+                    found.add(base.removesuffix(base_ending) + ending)
+    return sorted(word for word in found if word.isalpha())
+
+
+def lemma(word, stop_words):
+    """NLTK's lemmatizer takes the shortest candidate, and so gives "dos", "wa" and "u"."""
+    candidates = wordnet._morphy(word, "n")
+    # Two-letter nouns are mostly symbols and abbreviations; "oxen" has no other reading.
+    candidates = [base for base in candidates if len(base) > 2] or candidates * (len(word) > 3)
+    if word in stop_words or not candidates:
+        return word
+    shortest = min(candidates, key=len)
+
+    def uses(base):
+        return sum(entry.count() for entry in wordnet.lemmas(base, "n"))
+
+    if shortest != word and uses(shortest) == 0:
+        return max(candidates, key=lambda base: (uses(base), -len(base)))
+    return shortest
+
+
+def synonym(word):
+    senses = wordnet.synsets(word)
+    return min(name.lower() for name in senses[0].lemma_names()) if senses else word
+
+
+def grouped(words, change):
+    groups = defaultdict(list)
+    for word in words:
+        if (target := change(word)) != word:
+            groups[target].append(word)
+    return [" ".join([target, *groups[target]]) for target in sorted(groups)]
+
+
+def main():
+    stop_words = stopwords.words("english")
+    members = {
+        "stop.txt": stop_words,
+        "lemma.txt": grouped(forms("n"), lambda word: lemma(word, stop_words)),
+        "synonym.txt": grouped(forms("nvar"), synonym),
+    }
+    with zipfile.ZipFile(TARGET / "english.zip", "w") as archive:
+        for name, lines in members.items():
+            # A bare ZipInfo has a fixed date, so the same data gives the same bytes.
+            archive.writestr(zipfile.ZipInfo(name), "\n".join(lines), zipfile.ZIP_DEFLATED, 9)
+    (TARGET / "WORDNET-LICENSE").write_text(wordnet.license())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""From texts to rows. Nothing here imports scikit-learn."""
