@@ -1,0 +1,172 @@
+"""Nearest-neighbour classification and graphs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted
+
+from simext._engine import check_k
+from simext._index import Index
+from simext._matrix import Array, MatrixLike
+from simext._measures import MeasureLike, as_measure
+from simext.estimators._base import FARTHEST, MeasureEstimator
+from simext.estimators._votes import WEIGHTS, commonest, count_votes, usual_k
+
+# Queries times classes held at once while votes are counted.
+MAX_CELLS = 1 << 22
+
+
+class KNeighborsClassifier(ClassifierMixin, MeasureEstimator):
+    """Classifies a row by a vote of its closest training rows, under any measure.
+
+    A neighbour at the measure's no-overlap score does not vote, and a row with no voter gets the
+    most common class. A tie goes to the class of the nearest tied neighbour.
+
+    Parameters
+    ----------
+    n_neighbors : int or "auto"
+        "auto" is the square root of the number of training rows, up to 30.
+    measure : str or Measure
+    weights : "rank" or "uniform"
+        "rank" gives the i-th neighbour a vote of 1 / √i.
+    n_jobs : int, optional
+    progress : bool
+
+    Attributes
+    ----------
+    classes_ : array
+    n_neighbors_ : int
+    index_ : Index
+        The training rows.
+
+    Examples
+    --------
+    >>> model = KNeighborsClassifier(1, "jaccard").fit([[1, 1, 0], [0, 0, 1]], ["a", "b"])
+    >>> model.predict([[0, 5, 0]]).tolist()
+    ['a']
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int | str = "auto",
+        measure: MeasureLike = "cosine",
+        weights: str = "rank",
+        *,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.measure = measure
+        self.weights = weights
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: MatrixLike, y: Any) -> Self:
+        if self.weights not in WEIGHTS:
+            raise ValueError(f"weights must be one of {', '.join(WEIGHTS)}, not {self.weights!r}")
+        rows, self._labels = self._labelled_rows(X, y)
+        k = usual_k(rows.shape[0]) if self.n_neighbors == "auto" else self.n_neighbors
+        self.n_neighbors_ = min(check_k(k, "n_neighbors"), rows.shape[0])
+        self.index_ = Index(rows, self.measure, n_jobs=self.n_jobs)
+        return self
+
+    def kneighbors(
+        self, X: MatrixLike = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> tuple[Array, Array] | Array:
+        """(scores, indices) of each row's neighbours, closest first, in scikit-learn's order.
+
+        The scores are the measure's own; its `to_distance` converts them. X=None gives each
+        training row's neighbours among the others.
+        """
+        check_is_fitted(self)
+        indices, scores = self.index_.top_k(
+            None if X is None else self._new_rows(X),
+            self.n_neighbors_ if n_neighbors is None else n_neighbors,
+            n_jobs=self.n_jobs,
+            progress=self.progress,
+        )
+        return (scores, indices) if return_distance else indices
+
+    def _votes(self, X: MatrixLike) -> Iterator[tuple[Array, Array]]:
+        scores, indices = self.kneighbors(X)
+        voting = self.index_.measure.is_evidence(scores, self.n_features_in_)
+        n_classes, default = len(self.classes_), commonest(self._labels)
+        for batch in gen_batches(len(scores), MAX_CELLS // n_classes + 1):
+            *_, last = count_votes(
+                self._labels[indices[batch]], voting[batch], self.weights, n_classes, default
+            )
+            yield last
+
+    def predict(self, X: MatrixLike) -> Array:
+        winners = np.concatenate([winners for winners, _ in self._votes(X)])
+        return self.classes_[winners]
+
+    def predict_proba(self, X: MatrixLike) -> Array:
+        """Each class's share of the votes; with no voter, its share of the training rows."""
+        winners, votes = (np.concatenate(parts) for parts in zip(*self._votes(X), strict=True))
+        votes[~votes.any(axis=1)] = np.bincount(self._labels)
+        shares = votes / votes.sum(axis=1, keepdims=True)
+        # A tied winner gains one ulp, so that argmax agrees with predict.
+        tied = np.flatnonzero(shares.argmax(axis=1) != winners)
+        shares[tied, winners[tied]] = np.nextafter(shares[tied, winners[tied]], 1)
+        return shares
+
+
+class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MeasureEstimator):
+    """Turns rows into a sparse graph of distances, for estimators with metric="precomputed".
+
+    As in scikit-learn, a row of the graph has n_neighbors + 1 entries, since a training row is
+    its own neighbour. Distances come from the measure's `to_distance`, with infinity stored as
+    1e15.
+
+    Parameters
+    ----------
+    n_neighbors : int
+    measure : str or Measure
+        One without a distance, such as dot, is refused.
+    n_jobs : int, optional
+    progress : bool
+
+    Examples
+    --------
+    >>> graph = KNeighborsTransformer(1, "manhattan").fit_transform([[0], [2], [7]])
+    >>> graph.toarray().tolist()
+    [[0.0, 2.0, 0.0], [2.0, 0.0, 0.0], [0.0, 5.0, 0.0]]
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        measure: MeasureLike = "cosine",
+        *,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.measure = measure
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: MatrixLike, y: object = None) -> Self:
+        check_k(self.n_neighbors, "n_neighbors")
+        as_measure(self.measure).to_distance([])
+        self.index_ = Index(self._training_rows(X), self.measure, n_jobs=self.n_jobs)
+        self.n_samples_fit_ = self._n_features_out = len(self.index_)
+        return self
+
+    def transform(self, X: MatrixLike) -> sparse.csr_matrix:
+        rows = self._new_rows(X)
+        indices, scores = self.index_.top_k(
+            rows, self.n_neighbors + 1, n_jobs=self.n_jobs, progress=self.progress
+        )
+        distances = np.minimum(self.index_.measure.to_distance(scores), FARTHEST)
+        indptr = np.arange(len(indices) + 1) * indices.shape[1]
+        return sparse.csr_matrix(
+            (distances.ravel(), indices.ravel(), indptr), shape=(len(indices), self.n_samples_fit_)
+        )
