@@ -1,0 +1,3 @@
+from simext.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,63 @@
+"""Label new texts by their nearest labelled ones. Writes id, label and confidence."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+import numpy as np
+
+import simext
+from simext.cli._options import (
+    CORPUS_HELP,
+    add_model_options,
+    analysis,
+    read,
+    records,
+    running,
+    tell,
+)
+
+BATCH = 20_000
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("train", metavar="TRAIN", help=f"labelled texts: {CORPUS_HELP}")
+    parser.add_argument(
+        "new", metavar="NEW", help="the texts to label; if they have labels, accuracy is reported"
+    )
+    parser.add_argument(
+        "-k",
+        "--k",
+        type=int,
+        help="neighbours; default: the square root of the training texts, up to 30",
+    )
+    parser.add_argument(
+        "--weights", choices=["rank", "uniform"], default="rank", help="of the votes; default: rank"
+    )
+    add_model_options(parser)
+
+
+def run(options: Namespace) -> None:
+    with records(options, options.train, options.new) as write:
+        train, new = read(options.train, options), read(options.new, options, second=True)
+        labels = np.array(train.required_labels(options.train), object)
+        vectorizer = simext.TextVectorizer(
+            options.weighting, **analysis(options), **running(options)
+        )
+        rows = vectorizer.fit_transform(train.texts, labels)
+        filled = np.diff(rows.indptr) > 0  # a text with no terms is nobody's neighbour
+        k = "auto" if options.k is None else options.k
+        model = simext.KNeighborsClassifier(
+            k, options.measure, options.weights, **running(options)
+        ).fit(rows[filled], labels[filled])
+        predicted, confidences = [], []
+        for begin in range(0, len(new), BATCH):
+            shares = model.predict_proba(vectorizer.transform(new.texts[begin : begin + BATCH]))
+            predicted += model.classes_[shares.argmax(axis=1)].tolist()
+            confidences += shares.max(axis=1).round(4).tolist()
+        write(["id", "label", "confidence"], zip(new.ids, predicted, confidences, strict=True))
+    if new.labels:
+        right = [
+            guess == label for guess, label in zip(predicted, new.labels, strict=True) if label
+        ]
+        tell(options, f"accuracy {np.mean(right):.4f} on {len(right):,} labelled texts")

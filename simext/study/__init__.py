@@ -1,0 +1,1 @@
+"""Studies: which measure suits a corpus, and the papers' experiments."""
