@@ -1,0 +1,156 @@
+"""read_corpus, on files as people really save them."""
+
+import csv
+import gzip
+import io
+import json
+
+import pytest
+from test_text import needs_nltk
+
+import simext
+
+TEXTS = ["Café; “fine”, £5", 'He said "no"\nand left', "=1+1 <script>", "naïve"]
+LABELS = ["NA", "null", "01", "sport"]
+
+
+def table(delimiter=",", header=("text", "label"), ending="\n", **options):
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter, lineterminator=ending, **options).writerows(
+        [header, *zip(TEXTS, [*LABELS[:3], " sport "], strict=True)]
+    )
+    return file.getvalue()
+
+
+def read(tmp_path, name, content, encoding="utf-8", **options):
+    data = content.encode(encoding)
+    (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+    return simext.read_corpus(tmp_path / name, **options)
+
+
+RECORDS = [{"Text": text, "class": label} for text, label in zip(TEXTS, LABELS, strict=True)]
+FILES = {
+    "plain.csv": table(),
+    "semicolons.csv": table(";", ending="\r\n"),
+    "tabs.CSV": table("\t"),
+    "quoted.csv.gz": table(quoting=csv.QUOTE_ALL),
+    "titled.csv": "Export of text, 2027\n,\n\n" + table() + ",\n\n",
+    "excel.csv": "sep=;\n" + table(";", (" TEXT ", "Category")),
+    "sheet.tsv": table("\t"),
+    "sheet.txt": table("\t", ending="\r\n"),
+    "lines.jsonl": "\n\n".join(json.dumps(record, ensure_ascii=False) for record in RECORDS),
+    "array.json": json.dumps(RECORDS, indent=2),
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", FILES)
+def test_every_form_gives_the_clean_result(tmp_path, name, encoding):
+    corpus = read(tmp_path, name, FILES[name], encoding)
+    assert (corpus.texts, corpus.labels, corpus.ids) == (TEXTS, LABELS, list("0123"))
+
+
+def test_late_accent_and_long_cell(tmp_path):
+    text = "word " * 250_000 + "é"
+    assert read(tmp_path, "long.csv", f"label,text\na,{text}\n", "cp1252").texts == [text]
+
+
+def test_named_columns_and_encoding(tmp_path):
+    (tmp_path / "a.csv").write_bytes("номер,отзыв,тема\n7,хорошо,+1\n".encode("koi8-r"))
+    corpus = simext.read_corpus(
+        tmp_path / "a.csv",
+        text_column="Отзыв",
+        label_column="тема",
+        id_column="номер",
+        encoding="koi8-r",
+    )
+    assert (corpus.ids, corpus.texts, corpus.labels) == (["7"], ["хорошо"], ["+1"])
+
+
+def test_lines(tmp_path):
+    names = read(tmp_path, "names.txt", 'Smith, Jo\r\n\r\n"Al" Brown\r\ntext\u2028more')
+    assert (names.texts, names.labels) == (["Smith, Jo", '"Al" Brown', "text\u2028more"], None)
+    quotes = read(tmp_path, "raw.tsv", 'a\t"open quote\nb\tin between\na\tends with one"\n')
+    assert (quotes.texts, quotes.labels) == (
+        ['"open quote', "in between", 'ends with one"'],
+        list("aba"),
+    )
+    assert read(tmp_path, "one.csv", "name\nSmith, Jo\nLee\n").texts == ["Smith, Jo", "Lee"]
+    assert read(
+        tmp_path, "a.jsonl", '{"id": 1.50, "text": "x", "label": 0}\n{"text": "y", "label": null}'
+    ).labels == ["0", None]
+
+
+def test_pages_become_text(tmp_path):
+    page = (
+        "Server: "
+        "x\n\n<html><title>One</title><script>no()</script><p><b>T</b>wo&amp;</p><td>three<br>four</html>"
+    )
+    assert read(tmp_path, "a.jsonl", json.dumps({"text": page})).texts[0].split() == [
+        "Server:",
+        "x",
+        "One",
+        "Two&",
+        "three",
+        "four",
+    ]
+    assert read(tmp_path, "a.jsonl", json.dumps({"text": page}), html=False).texts == [page]
+    assert read(tmp_path, "a.txt", "if a<b and c>d use <html>").texts == [
+        "if a<b and c>d use <html>"
+    ]
+
+
+@pytest.mark.parametrize("top", ["", "news-train/"])
+def test_folders(tmp_path, top):
+    files = {
+        "b/uni/2": b"<p>caf\xe9</p>",
+        "a/1.txt.gz": gzip.compress(b"one"),
+        "a/.DS_Store": b"\0\1",
+        "README.TXT": b"x",
+        "a/empty": b"",
+    }
+    for name, data in files.items():
+        (tmp_path / top / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / top / name).write_bytes(data)
+    corpus = simext.read_corpus(tmp_path)
+    assert (corpus.texts, corpus.labels, corpus.ids[2]) == (
+        ["one", "", "café"],
+        list("aab"),
+        f"{top}b/uni/2",
+    )
+    assert corpus.splits == (["train"] * 3 if top else None)
+    assert simext.read_corpus(tmp_path / top / "a").labels is None
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "foo,bar\n1,2\n", "the columns are foo, bar.*--text-column"),
+        ("a.csv", "label,text\na,one, two\n", "line 2 has 3 cells"),
+        ("a.csv", "label,text\na,one\ntwo\n", "line 3 has 1 cells"),
+        ("a.csv", 'label,text\na,"one\nb,two\n', "line 2: a quoted cell"),
+        ("a.csv", "text,text\na,b\n", "two columns"),
+        ("a.csv", "text,label\n", "no documents"),
+        ("a.csv", "", "no documents"),
+        ("a.txt", "a\tone\nb\ttwo\nthree\n", "line 3 has no tab"),
+        ("a.tsv", "a long text\tx\nanother text\ty\n", "add a header row"),
+        ("a.jsonl", '{"text": "a"}\n{"text": ', "line 2 is not valid JSON"),
+        ("a.jsonl", '{"text": null}', "line 1: its text is null"),
+        (
+            "a.jsonl",
+            '{"text": "a", "title": "b"}\n{"title": "c"}',
+            "line 2: its text is not in the field",
+        ),
+        ("a.jsonl", '{"text": "a", "label": ["x", "y"]}', "its label is"),
+        ("a.xlsx", "PK\3\4\0\0\0\1\2\0\0\0" * 9, "not a text file"),
+    ],
+)
+def test_faults_are_named(tmp_path, name, content, message):
+    with pytest.raises(ValueError, match=f"{name}.*{message}"):
+        read(tmp_path, name, content)
+
+
+def test_r8_from_nltk():
+    needs_nltk("reuters")
+    corpus = simext.read_corpus("nltk:r8")
+    assert len(set(corpus.labels)) == 8 and abs(len(corpus) - 7690) <= 1

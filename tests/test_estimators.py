@@ -1,0 +1,215 @@
+"""The estimators that take matrices."""
+
+import pickle
+
+import numpy as np
+import pytest
+from brute_force import random_rows
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn import cluster, neighbors
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.manifold import TSNE
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import simext
+
+X = random_rows(900, 300, 25, 0)
+X = sparse.csr_matrix(X[np.unique(X.sum(axis=1), return_index=True)[1][1:]])  # distinct rows
+X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
+LABELS = np.arange(X.shape[0]) % 2
+
+
+def expected_failures(estimator):
+    reason = "random first centres differ between weighted and repeated rows, as in scikit-learn"
+    names = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+    return (
+        dict.fromkeys(names, reason)
+        if isinstance(estimator, simext.KMeans) and estimator.n_clusters > 2
+        else {}
+    )
+
+
+@parametrize_with_checks(
+    [
+        simext.KNeighborsClassifier(),
+        simext.KNeighborsClassifier(3, "weighted_jaccard", "uniform"),
+        simext.KNeighborsTransformer(),
+        simext.CentroidClassifier(),
+        simext.KMeans(),
+        simext.KMeans(2, "euclidean"),
+    ],
+    expected_failed_checks=expected_failures,
+)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_scikit_learn_rules(estimator, check):
+    check(estimator)
+
+
+# ---- Neighbours ----
+
+
+@pytest.mark.parametrize("measure", ["euclidean", "manhattan"])
+def test_neighbours_equal_scikit_learn(measure):
+    train, test = X[:600], X[600:]
+    ours = simext.KNeighborsClassifier(7, measure, "uniform").fit(train, LABELS[:600])
+    theirs = neighbors.KNeighborsClassifier(7, metric=measure).fit(train, LABELS[:600])
+    assert_allclose(ours.predict_proba(test), theirs.predict_proba(test))
+    assert_allclose(ours.kneighbors()[0], theirs.kneighbors()[0])
+    graph = simext.KNeighborsTransformer(4, measure).fit(train).transform(test)
+    assert_allclose(
+        graph.toarray(),
+        neighbors.KNeighborsTransformer(n_neighbors=4, metric=measure)
+        .fit(train)
+        .transform(test)
+        .toarray(),
+    )
+
+
+def test_rank_votes():
+    model = simext.KNeighborsClassifier(3, "euclidean").fit([[1], [2], [3]], list("abb"))
+    votes = np.array([1, 2**-0.5 + 3**-0.5])
+    assert_allclose(model.predict_proba([[0]]), [votes / votes.sum()])
+    assert simext.KNeighborsClassifier().fit(X[:50], LABELS[:50]).n_neighbors_ == 7
+
+
+@pytest.mark.parametrize("names", ["abba", "baab"])
+def test_a_tie_goes_to_the_nearest(names):
+    model = simext.KNeighborsClassifier(4, "euclidean", "uniform").fit(
+        [[1], [2], [3], [4]], list(names)
+    )
+    assert (
+        model.predict([[0]]).item()
+        == model.classes_[model.predict_proba([[0]]).argmax()]
+        == names[0]
+    )
+
+
+@pytest.mark.parametrize("measure", ["cosine", "hellinger", "bhattacharyya", "cross_entropy"])
+def test_fillers_do_not_vote(measure):
+    train, labels = np.eye(21)[:20], ["rare"] * 2 + ["usual"] * 18
+    queries = np.array([[1, 1] + [0] * 19, [0] * 20 + [1], [0] * 21])
+    model = simext.KNeighborsClassifier(15, measure).fit(train, labels)
+    assert model.predict(queries).tolist() == ["rare", "usual", "usual"]
+    assert_allclose(model.predict_proba(queries), [[1, 0], [0.1, 0.9], [0.1, 0.9]])
+    assert simext.CentroidClassifier(measure).fit(train, labels).predict(queries).tolist() == [
+        "rare",
+        "usual",
+        "usual",
+    ]
+
+
+def test_graphs_feed_scikit_learn():
+    ours = make_pipeline(
+        simext.KNeighborsTransformer(X.shape[0]), cluster.DBSCAN(0.1, metric="precomputed")
+    )
+    assert_array_equal(ours.fit_predict(X), cluster.DBSCAN(0.1, metric="cosine").fit_predict(X))
+    layout = make_pipeline(
+        simext.KNeighborsTransformer(17, "bhattacharyya"),
+        TSNE(perplexity=5, metric="precomputed", init="random", max_iter=250),
+    )
+    assert np.isfinite(layout.fit_transform(X[:60])).all()
+    with pytest.raises(ValueError, match="cannot be made a distance"):
+        simext.KNeighborsTransformer(measure="dot").fit(X)
+
+
+def test_grid_search_and_pickle(sample):
+    grid = {
+        "kneighborsclassifier__measure": ["manhattan", "stb", simext.measure("smtp", penalty=0.1)]
+    }
+    search = GridSearchCV(
+        make_pipeline(simext.TextVectorizer(), simext.KNeighborsClassifier()),
+        grid,
+        error_score="raise",
+    )
+    assert search.fit(sample.texts, sample.labels).best_score_ > 0.6
+    assert_array_equal(
+        pickle.loads(pickle.dumps(search)).predict_proba(sample.texts),
+        search.predict_proba(sample.texts),
+    )
+
+
+# ---- Centres ----
+
+
+@pytest.mark.filterwarnings("ignore:self.within_class_std_dev_")
+def test_centroids_equal_scikit_learn():
+    theirs = neighbors.NearestCentroid().fit(X, LABELS)
+    ours = simext.CentroidClassifier("euclidean").fit(X, LABELS)
+    assert_allclose(ours.centres_.toarray(), theirs.centroids_)
+    assert_array_equal(ours.predict(X), theirs.predict(X))
+
+
+def test_centre_rules():
+    rows = np.random.default_rng(0).random((30, 700))
+    rows[rows < 0.9] = 0
+
+    def centre(measure):
+        return simext.CentroidClassifier(measure).fit(rows, [0] * 29 + [1]).centres_.toarray()[0]
+
+    norms, mean = np.linalg.norm(rows, axis=1), rows[:29].mean(axis=0)
+    direction = (rows / norms[:, None])[:29].sum(axis=0)
+    assert_allclose(centre("cosine"), direction / np.linalg.norm(direction) * norms.mean())
+    roots = np.sqrt(rows / rows.sum(axis=1, keepdims=True))[:29].sum(axis=0) ** 2
+    assert_allclose(centre("hellinger"), roots / roots.sum())
+    cut = mean * (mean >= np.sort(mean)[-round(3 * np.count_nonzero(rows) / 30)])
+    assert_allclose(centre("manhattan"), cut / cut.sum() * rows.sum(axis=1).mean())
+
+
+def test_statistics_come_from_the_training_rows():
+    model = simext.CentroidClassifier("it_sim").fit(X, LABELS)
+    scores = simext.pairwise(X, model.centres_, simext.measure("it_sim", reference=X))
+    assert_array_equal(model.predict(X), scores.argmax(axis=1))
+
+
+@pytest.mark.parametrize(("k", "max_iter"), [(5, 3), (5, 100), (40, 100), (70, 100)])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_euclidean_k_means_equals_scikit_learn(k, max_iter, weighted, isa):
+    weights = np.random.default_rng(0).random(X.shape[0]) if weighted else None
+    options = {
+        "init": X[200 : 200 + 5 * k : 5].toarray(),
+        "n_init": 1,
+        "max_iter": max_iter,
+        "tol": 0,
+    }
+    ours = simext.KMeans(k, "euclidean", **options).fit(X, sample_weight=weights)
+    theirs = cluster.KMeans(k, **options).fit(X, sample_weight=weights)
+    assert_array_equal(ours.labels_, theirs.labels_)
+    assert_allclose(ours.cluster_centers_, theirs.cluster_centers_, atol=1e-12)
+    assert_allclose([ours.inertia_, ours.score(X)], [theirs.inertia_, theirs.score(X)])
+    assert_allclose(ours.transform(X), theirs.transform(X), atol=1e-5)
+
+
+@pytest.mark.parametrize("measure", simext.measures(), ids=str)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_k_means_under_every_measure(measure):
+    rows = random_rows(5000, 900, 30, 3)
+    one, three = (
+        simext.KMeans(6, measure, n_init=1, max_iter=6, random_state=0, n_jobs=n).fit(rows)
+        for n in (1, 3)
+    )
+    assert_array_equal(one.cluster_centers_, three.cluster_centers_)
+    assert_array_equal(one.labels_, three.predict(rows))
+    assert np.isfinite(one.cluster_centers_).all() and one.score(rows) == -one.inertia_
+
+
+@pytest.mark.parametrize("measure", ["dot", "cosine", "tanimoto", "hellinger", "bhattacharyya"])
+def test_running_sums_change_no_label(measure, monkeypatch):
+    quick = simext.KMeans(7, measure, random_state=0).fit_predict(X)
+    monkeypatch.setattr("simext._lloyd.Shortcut.MAX_CLUSTERS", 0)
+    assert_array_equal(simext.KMeans(7, measure, random_state=0).fit_predict(X), quick)
+
+
+@pytest.mark.parametrize("measure", ["cosine", "euclidean", "jaccard", "kl"])
+@pytest.mark.parametrize("init", ["k-means++", "random"])
+def test_more_clusters_than_distinct_rows(measure, init):
+    with pytest.warns(ConvergenceWarning, match="only 2 distinct clusters"):
+        model = simext.KMeans(3, measure, init=init, random_state=0).fit(np.eye(2)[[0, 1] * 5])
+    assert np.isfinite(model.cluster_centers_).all() and model.n_iter_ < 5
+
+
+def test_empty_clusters_are_refilled():
+    model = simext.KMeans(3, "euclidean", init=[[0], [100], [200]]).fit([[0], [1], [5], [6], [20]])
+    assert sorted(np.bincount(model.labels_)) == [1, 2, 2]

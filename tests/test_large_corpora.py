@@ -1,0 +1,118 @@
+"""Quality on R8, WebKB, BBC and 20 Newsgroups, and the papers' figures."""
+
+import numpy as np
+import pandas as pd
+import paper_figures
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn import cluster
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+
+import simext
+
+PAPER_MEASURES = [
+    "euclidean",
+    "cosine",
+    "jaccard",
+    "tanimoto",
+    "manhattan",
+    "kl",
+    "smtp",
+    "blab",
+    "bhattacharyya",
+    "pdsm",
+    "stb",
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "weighting", "least"),
+    [
+        ("r8", "sublinear", 0.94),
+        ("20ng", "sublinear", 0.755),
+        ("bbc", "sublinear", 0.965),
+        ("webkb", "sublinear", 0.835),
+        ("20ng", "entropy", 0.81),
+    ],
+)
+def test_default_accuracy(large, name, weighting, least):
+    corpus = large(name)
+    texts, labels = np.array(corpus.texts, object), np.array(corpus.labels)
+    if corpus.splits:
+        train, test = (np.array(corpus.splits) == part for part in ("train", "test"))
+    else:
+        train, test = train_test_split(
+            np.arange(len(texts)), test_size=0.3, random_state=42, stratify=labels
+        )
+    model = make_pipeline(simext.TextVectorizer(weighting), simext.KNeighborsClassifier()).fit(
+        texts[train], labels[train]
+    )
+    assert model.score(texts[test], labels[test]) >= least
+
+
+@pytest.mark.parametrize("measure", simext.measures(), ids=str)
+def test_search_is_exact_on_real_text(large, measure):
+    X = simext.TextVectorizer("count" if len(measure.name) % 2 else "tfidf").fit_transform(
+        large("webkb").texts
+    )
+    scores = measure.sign * simext.pairwise(X[::9], X, measure)
+    assert_array_equal(
+        simext.top_k(X[::9], X, measure=measure).indices, np.argsort(-scores, kind="stable")[:, :10]
+    )
+
+
+@pytest.mark.parametrize(("name", "least"), [("r8", 0.40), ("webkb", 0.28), ("bbc", 0.65)])
+def test_clustering_quality(large, name, least):
+    corpus = large(name)
+    X, k = simext.TextVectorizer().fit_transform(corpus.texts), len(set(corpus.labels))
+
+    def quality(model, *arguments):
+        return np.mean(
+            [
+                simext.metrics.nmi(
+                    corpus.labels, model(k, *arguments, random_state=seed).fit_predict(X)
+                )
+                for seed in range(5)
+            ]
+        )
+
+    scores = {measure: quality(simext.KMeans, measure) for measure in PAPER_MEASURES}
+    assert min(scores.values()) >= least, scores
+    assert scores["cosine"] >= quality(cluster.KMeans)
+
+
+@pytest.mark.parametrize("name", ["r8", "webkb"])
+def test_blab_and_stb_protocols(large, name):
+    def accuracies(**options):
+        return (
+            pd.DataFrame(simext.compare(large(name), **options).scores)
+            .groupby(["measure", "features"])
+            .accuracy.mean()
+        )
+
+    ours = accuracies(protocol="blab")
+    for measure in ("cosine", "smtp", "blab", "euclidean", "manhattan"):
+        printed = dict(zip(paper_figures.FEATURES, paper_figures.BLAB[name, measure], strict=True))
+        assert ours[measure, "all"] == pytest.approx(printed["all"], abs=0.02)
+        for features in paper_figures.FEATURES[1:] if measure in ("cosine", "smtp", "blab") else ():
+            assert ours[measure, features] == pytest.approx(printed[features], abs=0.025)
+    ours = accuracies(protocol="stb", features="all")
+    for measure, expected in paper_figures.STB[name].items():
+        assert ours[measure, "all"] == pytest.approx(expected, abs=0.015)
+
+
+@pytest.mark.parametrize(("name", "k", "least"), [("r8", 8, 0.70), ("webkb", 4, 0.58)])
+@pytest.mark.parametrize("protocol", ["blab", "stb"])
+def test_clustering_protocols(large, name, k, least, protocol):
+    ranking = simext.compare(large(name), protocol=protocol, task="cluster", k=k).ranking
+    assert ranking[-1]["purity"] >= least, {
+        row["measure"]: round(row["purity"], 3) for row in ranking
+    }
+
+
+def test_synonym_protocol(large):
+    scores = simext.compare(large("bbc"), protocol="synonym", measures=["cosine", "jaccard"]).scores
+    ours = {(row["measure"], row["steps"]): row["accuracy"] for row in scores}
+    assert ours["cosine", "T"] >= 0.906 and ours["cosine", "TMA"] >= 0.93
+    assert ours["jaccard", "TMA"] >= max(0.92, ours["jaccard", "TM"])

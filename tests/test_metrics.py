@@ -1,0 +1,76 @@
+"""simext.metrics and simext.stats, against scikit-learn, SciPy and worked figures."""
+
+import numpy as np
+import pytest
+from brute_force import random_rows
+from scipy import stats as scipy_stats
+from sklearn import metrics as theirs
+
+from simext import metrics, stats
+
+RNG = np.random.default_rng(0)
+TRUE = RNG.integers(0, 5, 300)
+GUESS = np.where(RNG.random(300) < 0.6, TRUE, RNG.integers(0, 4, 300)) % 4
+A, B = RNG.normal(0.9, 0.01, (2, 20))
+
+
+def test_classification():
+    precision, recall, f1, _ = theirs.precision_recall_fscore_support(TRUE, GUESS, zero_division=0)
+    negatives = theirs.multilabel_confusion_matrix(TRUE, GUESS)[:, 0]
+    expected = {
+        "accuracy": theirs.accuracy_score(TRUE, GUESS),
+        "precision": precision.mean(),
+        "recall": recall.mean(),
+        "f1": f1.mean(),
+        "g_mean": np.sqrt(recall.mean() * (negatives[:, 0] / negatives.sum(1)).mean()),
+        "g_measure": np.sqrt(precision * recall).mean(),
+        "amp": theirs.average_precision_score(np.eye(5)[TRUE], np.eye(5)[GUESS]),
+    }
+    assert {
+        name: getattr(metrics, name)(TRUE.astype(str), GUESS.astype(str)) for name in expected
+    } == pytest.approx(expected)
+    with pytest.raises(ValueError, match="equally long"):
+        metrics.f1(TRUE, GUESS[1:])
+
+
+def test_clustering():
+    assert metrics.purity(list("aabbb"), [0, 0, 0, 1, 1]) == 0.8
+    assert metrics.entropy(list("aabbb"), [0, 0, 0, 1, 1]) == pytest.approx(
+        0.6 * scipy_stats.entropy([2, 1], base=2)
+    )
+    X = random_rows(300, 200, 20, 0)
+    assert metrics.calinski_harabasz(X, TRUE) == pytest.approx(
+        theirs.calinski_harabasz_score(X.toarray(), TRUE), rel=1e-10
+    )
+    assert metrics.davies_bouldin(X, TRUE) == pytest.approx(
+        theirs.davies_bouldin_score(X.toarray(), TRUE), rel=1e-10
+    )
+
+
+def test_the_papers_tests():
+    summary = stats.summary(A)
+    assert summary.interval == pytest.approx(
+        scipy_stats.t.interval(0.95, 19, A.mean(), scipy_stats.sem(A))
+    )
+    assert (summary.mae, summary.mse) == pytest.approx(((1 - A).mean(), ((1 - A) ** 2).mean()))
+    assert stats.paired_t(A, B)[:2] == pytest.approx(scipy_stats.ttest_rel(A, B)[:2])
+    assert stats.wilcoxon(A, B).p_value == pytest.approx(
+        scipy_stats.wilcoxon(A, B, method="approx").pvalue
+    )
+    behind = stats.wilcoxon(np.zeros(60), np.arange(1, 61))
+    assert (round(behind.statistic, 3), behind.direction, behind.effect_size) == (-6.736, -1, -1)
+
+
+def test_the_tests_that_hold():
+    t = (A - B).mean() / np.sqrt((1 / 20 + 1 / 19) * (A - B).var(ddof=1))
+    assert stats.corrected_t(A, B)[:2] == pytest.approx((t, 2 * scipy_stats.t.sf(abs(t), 19)))
+    result = stats.mcnemar([1] * 9 + [0] + [1] * 50, [0] * 9 + [1] + [1] * 50)
+    assert (result.p_value, result.direction) == (pytest.approx(22 / 1024), 1)
+    ranking = stats.friedman({"a": [3, 3, 3, 3], "b": [2, 2, 2, 2], "c": [1, 1, 1, 1]})
+    assert ranking == (8, pytest.approx(np.exp(-4)), {"a": 1, "b": 2, "c": 3}, 1)
+
+
+@pytest.mark.parametrize("test", [stats.wilcoxon, stats.paired_t, stats.corrected_t, stats.mcnemar])
+def test_identical_scores(test):
+    assert test([1, 0, 1], [1, 0, 1])[1:] == (1, 0, 0, 0)
+    assert stats.friedman(dict.fromkeys("abc", [1, 2])).p_value == 1
