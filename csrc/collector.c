@@ -2,6 +2,8 @@
 
 /* Up to this many hits are kept in order, which is faster than a heap and needs no final sort. */
 enum { FEW_HITS = 32 };
+/* Keys are compared with the bar this many at a time. */
+enum { RUN = 512 };
 
 static void sift_down(hit *heap, int64_t n, int64_t place, hit one) {
     for (int64_t child; (child = 2 * place + 1) < n; place = child) {
@@ -56,10 +58,17 @@ void collect_keys(collector *found, const kernel_set *kernels, const double *key
         found->count < found->k ? key_reached_by(found->k + 1, kernels, keys, n, spare) : -INFINITY;
     double floor = MAX(promising, found->bar.key), ceiling = NAN;
     for (;;) {
-        int32_t count = kernels->find_at_least(keys, n, floor, places);
-        for (int32_t i = 0; i < count; i++) {
-            hit one = {keys[places[i]], first + places[i]};
-            if (!(one.key >= ceiling) && is_wanted(found, one)) collect(found, one);
+        for (int32_t start = 0; start < n; start += RUN) {
+            /* Past the bar's own row, a tie with it loses. */
+            double least = MAX(floor, found->bar.key);
+            if (least == found->bar.key && found->bar.row < first + start)
+                least = nextafter(least, INFINITY);
+            int32_t count =
+                kernels->find_at_least(keys + start, MIN(RUN, n - start), least, places);
+            for (int32_t i = 0; i < count; i++) {
+                hit one = {keys[start + places[i]], first + start + places[i]};
+                if (!(one.key >= ceiling) && is_wanted(found, one)) collect(found, one);
+            }
         }
         if (found->bar.key >= floor) return;
         ceiling = floor;

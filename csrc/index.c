@@ -65,7 +65,7 @@ static void append_segment(simext_index *index, segment *rows) {
 int64_t simext_segment_rows(int64_t n_rows, int64_t n_stored) {
     if (n_rows < 1) return 1;
     int64_t length = MAX(n_stored / n_rows, 1),
-            height = MIN(MAX((1 << 19) / length, 16384), SEGMENT_ROWS);
+            height = MIN(MAX((1 << 21) / length, 16384), SEGMENT_ROWS);
     height = MAX(MIN(height, (1 << 24) / length), 1);
     return (n_rows - 1) / ((n_rows - 1) / height + 1) + 1;
 }

@@ -24,12 +24,14 @@ static char *add_block(arena *memory, size_t bytes, size_t alignment) {
 /* On small pages, faults take a quarter of an index's build and TLB misses slow its searches. */
 static char *take_from_huge_pages(arena *memory, size_t bytes) {
     if (bytes >= memory->n_spare) {
-        memory->n_spare = ROUND_UP(bytes + 1, HUGE_PAGE);
-        memory->spare = add_block(memory, memory->n_spare, HUGE_PAGE);
-        if (!memory->spare) return NULL;
+        /* A long array ends on small pages, so that no more than one huge page is part used. */
+        char *block = add_block(memory, MAX(bytes, HUGE_PAGE), HUGE_PAGE);
 #ifdef MADV_HUGEPAGE
-        madvise(memory->spare, memory->n_spare, MADV_HUGEPAGE);
+        if (block) madvise(block, MAX(bytes / HUGE_PAGE, 1) * HUGE_PAGE, MADV_HUGEPAGE);
 #endif
+        if (!block || bytes >= HUGE_PAGE) return block;
+        memory->spare = block;
+        memory->n_spare = HUGE_PAGE;
     }
     memory->n_spare -= bytes;
     return (memory->spare += bytes) - bytes;

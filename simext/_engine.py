@@ -73,9 +73,9 @@ class Engine:
         """An engine for one search, by the queries X."""
         if X is not None:
             check_width(X, Y.shape[1])
-        # More parts build faster and search slower, so they pay only for a short search.
+        # More parts build faster and search slower, so a long search takes fewer.
         short = k is None or k == _core.EVERY_ROW or (X is not None and X.shape[0] * 4 < Y.shape[0])
-        n_parts = min(count_threads(n_jobs), len(Y.values) // 50_000 + 1) if short else 1
+        n_parts = min(count_threads(n_jobs), len(Y.values) // (50_000 if short else 1_000_000) + 1)
         scorer = measure.scorer([Y])
         return cls(
             measure, scorer, build_parts(scorer, Y, k, n_jobs, n_parts), Y.shape[1], len(Y.values)

@@ -22,6 +22,11 @@ MEASURES = simext.measures() + [simext.measure(text) for text in VARIANTS]
 every_measure = pytest.mark.parametrize("measure", MEASURES, ids=str)
 
 
+@pytest.fixture(autouse=True)
+def index_even_for_few_queries(monkeypatch):
+    monkeypatch.setattr("simext._search.FEW_QUERIES", 7)
+
+
 def check_searches(X, Y, measure, scores, ks=(1, 10, 200), **options):
     """top_k and join must give what choosing from `scores` does."""
     for k in ks:
@@ -65,11 +70,11 @@ def test_all_functions_match_brute_force(measure, values, isa):
 
 
 @every_measure
-@pytest.mark.parametrize(("width", "terms", "values"), [(60, 6, "counts"), (10**6, 4, "real")])
+@pytest.mark.parametrize(("width", "terms", "values"), [(60, 6, "counts"), (10**8, 4, "real")])
 def test_several_segments_any_threads_any_instruction_set(
     measure, width, terms, values, monkeypatch
 ):
-    X, Y = random_rows(16, width, terms, 3, values), random_rows(70_000, width, terms, 4, values)
+    X, Y = random_rows(13, width, terms, 3, values), random_rows(70_000, width, terms, 4, values)
     scores = simext.pairwise(X, Y, measure, n_jobs=1)
     if width < 100:
         expected = brute_force.pairwise(X[:2], Y, measure.name, **measure.parameters)
@@ -108,8 +113,8 @@ def test_long_rows_and_wild_scales(name):
     check_searches(X, Y, simext.measure(name), simext.pairwise(X, Y, name), ks=(5,))
 
 
-def test_batch_size_changes_nothing():
-    X, Y = random_rows(40, 500, 20, 9), random_rows(2000, 500, 20, 10)
-    whole = simext.top_k(X, Y, measure="smtp")
-    singly = [simext.top_k(X[[i]], Y, measure="smtp").scores for i in range(40)]
-    assert_array_equal(np.vstack(singly), whole.scores)
+@every_measure
+def test_batch_size_changes_nothing(measure):
+    X, Y = random_rows(15, 500, 20, 9), random_rows(4000, 500, 20, 10)
+    batches = [simext.top_k(X[i : i + 7], Y, measure=measure) for i in (0, 7, 14)]
+    assert_array_equal(np.concatenate(batches, axis=1), simext.top_k(X, Y, measure=measure))
