@@ -1,3 +1,3 @@
-from simext.cli import main
+from simext.cli import entry
 
-raise SystemExit(main())
+raise SystemExit(entry())

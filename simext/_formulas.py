@@ -17,7 +17,7 @@ from simext._measures import Measure
 SIZES = ("terms", "sum", "squares", "norm")
 NAMES = (*_core.SUMS, *(f"{side}_{size}" for side in "xy" for size in SIZES), "n_columns")
 # Pairs scored at a time: the formula's arrays then stay in cache.
-PAIRS_AT_ONCE = 40_000
+PAIRS_AT_ONCE = 15_000
 
 
 class Sums:
@@ -58,18 +58,18 @@ class FormulaMeasure(Measure):
         try:
             with np.errstate(divide="ignore", invalid="ignore"):
                 scores = np.broadcast_to(self.function(sums), shape)
-                scores = scores.astype(np.float64, order="C", casting="same_kind")
+                scores = scores.astype(np.float64, "C", casting="same_kind", copy=False)
         except MemoryError:
             raise
         except Exception as error:
             raise ValueError(
                 f"the formula of {self.name} failed with {type(error).__name__}: {error}"
             ) from error
-        undefined = np.isnan(scores)
-        if undefined.any():
+        if np.isnan(scores.max(initial=0)):
+            undefined = np.isnan(scores)
             if sums.shared[undefined].any():
                 raise ValueError(f"the formula of {self.name} gave NaN for rows that share a term")
-            scores[undefined] = 0 if self.higher_is_closer else np.inf
+            scores = np.where(undefined, 0 if self.higher_is_closer else np.inf, scores)
         return scores
 
 

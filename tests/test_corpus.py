@@ -36,6 +36,7 @@ FILES = {
     "quoted.csv.gz": table(quoting=csv.QUOTE_ALL),
     "titled.csv": "Export of text, 2027\n,\n\n" + table() + ",\n\n",
     "excel.csv": "sep=;\n" + table(";", (" TEXT ", "Category")),
+    "commas.txt": table(),
     "sheet.tsv": table("\t"),
     "sheet.txt": table("\t", ending="\r\n"),
     "lines.jsonl": "\n\n".join(json.dumps(record, ensure_ascii=False) for record in RECORDS),
@@ -135,6 +136,8 @@ def test_folders(tmp_path, top):
         ("a.txt", "a\tone\nb\ttwo\nthree\n", "line 3 has no tab"),
         ("a.tsv", "a long text\tx\nanother text\ty\n", "add a header row"),
         ("a.jsonl", '{"text": "a"}\n{"text": ', "line 2 is not valid JSON"),
+        ("a.tsv", "id\tlabel\n1\tsport\n", "the columns are id, label"),
+        ("a.tsv", "Report\t\nx\tsome text\n", "line 1 may be a title"),
         ("a.jsonl", '{"text": null}', "line 1: its text is null"),
         (
             "a.jsonl",

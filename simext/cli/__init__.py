@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 import warnings
@@ -29,6 +30,14 @@ class Parser(argparse.ArgumentParser):
 
 def _say(message: object, *_: object, **__: object) -> None:
     print("simext:", " ".join(str(message).split()), file=sys.stderr)
+
+
+def entry() -> int:
+    """The installed command. Collecting garbage while libraries load and at exit wastes 0.2 s."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

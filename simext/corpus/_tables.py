@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -14,6 +15,7 @@ from simext.corpus._records import Record, at, find_field, find_fields
 
 Chosen = dict[str, str | None]
 Rows = Iterator[tuple[int, list[str]]]
+DELIMITERS = ",;\t|"
 # A header may stand below this many rows of titles and notes.
 MAX_TITLE_ROWS = 20
 
@@ -107,44 +109,48 @@ def _table_records(rows: Rows, delimiter: str, chosen: Chosen) -> Iterator[Recor
 
 
 def read_csv(content: str, chosen: Chosen) -> Iterator[Record]:
-    records = read_table(content, ",;\t|", chosen)
+    records = read_table(content, DELIMITERS, chosen)
     if records is None:
-        first_rows = (next(_rows(content, delimiter, csv.QUOTE_NONE))[1] for delimiter in ",;\t|")
+        first_rows = (
+            next(_rows(content, delimiter, csv.QUOTE_NONE))[1] for delimiter in DELIMITERS
+        )
         find_fields([name.strip('"') for name in max(first_rows, key=len)], chosen)
         raise ValueError("its header row cannot be read; check its quotes")
     return records
 
 
+def _names_columns(line: str) -> bool:
+    """Whether a line, split at any delimiter, has two usual names or more."""
+    cells = [cell.strip(' "') for cell in re.split(f"[{DELIMITERS}]", line[:2000])]
+    return sum(find_field(role, cells, None) is not None for role in Record._fields) > 1
+
+
 def read_lines(content: str, chosen: Chosen) -> Iterator[Record]:
-    """A tab-separated table, label-tab-text lines, or a text a line."""
+    """A table, label-tab-text lines, or a text a line."""
     lines = _numbered_lines(content)
-    tabbed = ["\t" in line.strip(" ") for _, line in lines]
-    if (
-        not any(chosen.values())
-        and not any(tabbed[:MAX_TITLE_ROWS])
-        and 2 * sum(tabbed) < len(lines)
-    ):
-        return (Record(line) for _, line in lines)
-    if (records := read_table(content, "\t", chosen)) is not None:
-        return records
-    if any(chosen.values()):
+    if any(chosen.values()) or _names_columns(lines[0][1]):
         return read_csv(content, chosen)
+    if any("\t" in line for _, line in lines[:MAX_TITLE_ROWS]) and (
+        records := read_table(content, "\t", chosen)
+    ):
+        return records
     if 2 * sum("\t" in line.strip() for _, line in lines) < len(lines):
         return (Record(line) for _, line in lines)
-    rows = list(_tab_rows(content))
+    return _labelled_lines(list(_tab_rows(content)))
+
+
+def _labelled_lines(rows: list[tuple[int, list[str]]]) -> Iterator[Record]:
     for line, cells in rows:
         if len(cells) < 2:
             raise ValueError(
                 f"line {line} has no tab, though most lines are a label, a tab and a text"
             )
-    if (
-        all(len(cells) > 2 and cells[2] for _, cells in rows)
-        or sum(len(cells[0]) - len(cells[1]) for _, cells in rows) > 0
-    ):
-        raise ValueError(
-            "its columns are not a label and then a text; add a header row that names them, such "
-            "as text and label"
-        )
+    advice = "add a header row that names the columns, such as label and text"
+    if not "".join(rows[0][1][1:]).strip():
+        raise ValueError(f"line {rows[0][0]} may be a title or a label with no text; {advice}")
+    first_is_longer = sum(len(cells[0]) - len(cells[1]) for _, cells in rows) > 0
+    if first_is_longer or all(len(cells) > 2 and cells[2] for _, cells in rows):
+        raise ValueError(f"its lines are not a label and then a text; {advice}")
     return (Record("\t".join(cells[1:]), cells[0]) for _, cells in rows)
 
 

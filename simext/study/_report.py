@@ -36,7 +36,7 @@ body { font: 15px/1.5 system-ui, sans-serif; max-width: 74rem; margin: 2rem auto
 p { max-width: 52rem }
 table { border-collapse: collapse; display: block; overflow-x: auto }
 th, td { padding: .15rem .7rem; border-bottom: 1px solid #ddd; font-variant-numeric: tabular-nums }
-img { width: 36rem; max-width: 100%; vertical-align: top; margin-bottom: 1rem }
+img { width: 36rem; max-width: 100%; vertical-align: top; margin-top: 1.5rem }
 """
 
 
