@@ -9,7 +9,6 @@ docs/performance.md.
 import argparse
 import json
 import os
-import re
 import subprocess
 import sys
 import warnings
@@ -19,13 +18,14 @@ from pathlib import Path
 for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(variable, None)
 os.environ["OMP_NUM_THREADS"] = "2"
+sys.path.append(str(Path(__file__).parent.parent / "scripts"))
 
 import search_cases as search
 import task_cases as tasks
 from harness import measure, memory
+from pages import DOCS, fill
 from tabulate import tabulate
 
-DOCS = Path(__file__).parent.parent / "docs"
 GROUPS = {
     group.__name__: group
     for group in (
@@ -89,14 +89,10 @@ def draw(results):
 
 
 def write(results):
-    page = DOCS / "performance.md"
-    text = page.read_text("utf-8")
+    header = ["job", "simext", "against", "its time", "speed-up", "peak MB, each"]
     for name, rows in results.items():
-        header = ["job", "simext", "against", "its time", "speed-up", "peak MB, each"]
         table = tabulate(map(cells, rows), header, "github", disable_numparse=True)
-        marked = rf"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)"
-        text = re.sub(marked, f"### {GROUPS[name].__doc__}\n\n{table}\n", text)
-    page.write_text(text, "utf-8")
+        fill("performance.md", name, f"### {GROUPS[name].__doc__}\n\n{table}")
     if {"headline", "generated", "varied", "joins"} <= set(results):
         draw(results)
 

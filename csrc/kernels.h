@@ -98,14 +98,15 @@ INLINE void finish(const scorer *scoring, int32_t n, double *const sums[2], row_
 
 /* No distance from x above this needs mending, since a row that close is about x's size. */
 INLINE double careful_limit(const measure_entry *entry, const row *x) {
-    return entry->near_each ? 3 * entry->near_each * x->sizes.b : entry->near;
+    return entry->near_each > 0 ? 3 * entry->near_each * x->sizes.b : entry->near;
 }
 
 /* Replaces a key that has lost digits to cancellation. */
 INLINE double mend_key(const scorer *scoring, double key, const row *x, const row *y) {
     const measure_entry *entry = scoring->entry;
     if (!entry->careful) return key;
-    double limit = entry->near_each ? entry->near_each * (x->sizes.b + y->sizes.b) : entry->near;
+    double limit =
+        entry->near_each > 0 ? entry->near_each * (x->sizes.b + y->sizes.b) : entry->near;
     return -key <= limit ? -entry->careful(x, y, &scoring->with) : key;
 }
 

@@ -80,11 +80,11 @@ MEASURE(kl, positive(x.b + y.a - (1 - p[0]) * s),
         .info.formula = "Σ p′ ln(p′ / q′); v′ = (1 − smoothing) v + smoothing / M", SMOOTHED,
         .transform = AS_KL, .careful = careful_kl, .near = 1e-3)
 /* Unsmoothed, a pair is infinitely far unless y has every term of x; 0 calls for `careful`. */
-MEASURE(unsmoothed_kl, (s >= x.b) & (s > 0) ? 0 : INFINITY,
+MEASURE(unsmoothed_kl, s >= x.b && s > 0 ? 0 : INFINITY,
         DISTANCE(INFINITY), .transform = AS_SHARES, .sums = {SUM_COUNT}, .careful = careful_kl)
 MEASURE(cross_entropy, positive(x.b + y.a - s),
         .info.formula = "−Σ p ln q′", SMOOTHED, .transform = AS_CROSS)
-MEASURE(unsmoothed_cross_entropy, (s >= x.b) & (s > 0) ? 0 : INFINITY,
+MEASURE(unsmoothed_cross_entropy, s >= x.b && s > 0 ? 0 : INFINITY,
         DISTANCE(INFINITY), .transform = AS_SHARES, .sums = {SUM_COUNT},
         .careful = careful_cross_entropy)
 MEASURE(shared_surprisal, t > 0 ? s / t : 0,

@@ -1,13 +1,15 @@
 """The six properties that the BLAB-SM and STB-SM papers ask of a measure, as seeded trials.
 
-A measure has a property if it holds in every trial. Run this to print the table in
+A measure has a property if it holds in every trial. Run this to write the tables in
 docs/measures.md.
 """
 
 import numpy as np
+from pages import fill
 from tabulate import tabulate
 
 import simext
+from simext.cli._measures import describe
 
 TRIALS, WIDTH = 300, 12
 
@@ -91,4 +93,5 @@ def table():
 
 
 if __name__ == "__main__":
-    print(table())
+    fill("measures.md", "formulas", describe("github"))
+    fill("measures.md", "properties", table())

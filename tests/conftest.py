@@ -1,8 +1,8 @@
 import os
-from functools import cache
 from pathlib import Path
 
 import pytest
+from reproduce_papers import read
 
 import simext
 
@@ -20,18 +20,11 @@ def isa(request, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def corpora():
-    """A function from a large corpus's name to its path."""
-    folder = os.environ.get("SIMEXT_CORPORA")
-    if not folder:
-        pytest.skip("set SIMEXT_CORPORA to the folder of the large corpora")
-    return lambda name: Path(folder) / f"{name}.jsonl.gz"
-
-
-@pytest.fixture(scope="session")
-def large(corpora):
+def large():
     """A function from a large corpus's name to the corpus."""
-    return cache(lambda name: simext.read_corpus(corpora(name)))
+    if not os.environ.get("SIMEXT_CORPORA"):
+        pytest.skip("set SIMEXT_CORPORA to the folder of the large corpora")
+    return read
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,11 @@
 """Quality on R8, WebKB, BBC and 20 Newsgroups, and the papers' figures."""
 
 import numpy as np
-import pandas as pd
 import paper_figures
 import pytest
 from numpy.testing import assert_array_equal
+from reproduce_papers import kmeans_nmi, knn_accuracy, means
 from sklearn import cluster
-from sklearn.model_selection import train_test_split
-from sklearn.pipeline import make_pipeline
 
 import simext
 
@@ -37,18 +35,7 @@ PAPER_MEASURES = [
     ],
 )
 def test_default_accuracy(large, name, weighting, least):
-    corpus = large(name)
-    texts, labels = np.array(corpus.texts, object), np.array(corpus.labels)
-    if corpus.splits:
-        train, test = (np.array(corpus.splits) == part for part in ("train", "test"))
-    else:
-        train, test = train_test_split(
-            np.arange(len(texts)), test_size=0.3, random_state=42, stratify=labels
-        )
-    model = make_pipeline(simext.TextVectorizer(weighting), simext.KNeighborsClassifier()).fit(
-        texts[train], labels[train]
-    )
-    assert model.score(texts[test], labels[test]) >= least
+    assert knn_accuracy(large(name), weighting) >= least
 
 
 @pytest.mark.parametrize("measure", simext.measures(), ids=str)
@@ -65,39 +52,21 @@ def test_search_is_exact_on_real_text(large, measure):
 @pytest.mark.parametrize(("name", "least"), [("r8", 0.40), ("webkb", 0.28), ("bbc", 0.65)])
 def test_clustering_quality(large, name, least):
     corpus = large(name)
-    X, k = simext.TextVectorizer().fit_transform(corpus.texts), len(set(corpus.labels))
-
-    def quality(model, *arguments):
-        return np.mean(
-            [
-                simext.metrics.nmi(
-                    corpus.labels, model(k, *arguments, random_state=seed).fit_predict(X)
-                )
-                for seed in range(5)
-            ]
-        )
-
-    scores = {measure: quality(simext.KMeans, measure) for measure in PAPER_MEASURES}
+    X = simext.TextVectorizer().fit_transform(corpus.texts)
+    scores = {measure: kmeans_nmi(corpus, X, simext.KMeans, measure) for measure in PAPER_MEASURES}
     assert min(scores.values()) >= least, scores
-    assert scores["cosine"] >= quality(cluster.KMeans)
+    assert scores["cosine"] >= kmeans_nmi(corpus, X, cluster.KMeans)
 
 
 @pytest.mark.parametrize("name", ["r8", "webkb"])
 def test_blab_and_stb_protocols(large, name):
-    def accuracies(**options):
-        return (
-            pd.DataFrame(simext.compare(large(name), **options).scores)
-            .groupby(["measure", "features"])
-            .accuracy.mean()
-        )
-
-    ours = accuracies(protocol="blab")
+    ours = means(large(name), ["measure", "features"], protocol="blab")
     for measure in ("cosine", "smtp", "blab", "euclidean", "manhattan"):
         printed = dict(zip(paper_figures.FEATURES, paper_figures.BLAB[name, measure], strict=True))
         assert ours[measure, "all"] == pytest.approx(printed["all"], abs=0.02)
         for features in paper_figures.FEATURES[1:] if measure in ("cosine", "smtp", "blab") else ():
             assert ours[measure, features] == pytest.approx(printed[features], abs=0.025)
-    ours = accuracies(protocol="stb", features="all")
+    ours = means(large(name), ["measure", "features"], protocol="stb", features="all")
     for measure, expected in paper_figures.STB[name].items():
         assert ours[measure, "all"] == pytest.approx(expected, abs=0.015)
 

@@ -8,17 +8,17 @@ import simext
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--markdown", action="store_true", help="as a Markdown table")
+    pass
 
 
-def run(options: Namespace) -> None:
+def describe(style: str) -> str:
     from tabulate import tabulate
 
     rows = []
     for measure in simext.measures():
         parameters = ", ".join(f"{name}={value:g}" for name, value in measure.parameters.items())
         name = f"{measure.name}({parameters})" if parameters else measure.name
-        formula = measure.formula.replace("|", "\\|") if options.markdown else measure.formula
+        formula = measure.formula.replace("|", "\\|") if style == "github" else measure.formula
         limits = "{:.3g} to {:.3g}".format(*measure.range)
         rows.append(
             [
@@ -30,12 +30,10 @@ def run(options: Namespace) -> None:
                 formula,
             ]
         )
-    print(
-        tabulate(
-            rows,
-            ["measure", "closer", "range", "symmetric", "centre", "formula"],
-            "github" if options.markdown else "simple",
-        )
-    )
+    return tabulate(rows, ["measure", "closer", "range", "symmetric", "centre", "formula"], style)
+
+
+def run(options: Namespace) -> None:
+    print(describe("simple"))
     print("\nx is the query and y a searched row; p and q are x and y divided by their sums.")
     print("I counts the terms in both, U those in either, |x| those in x; M counts the columns.")
