@@ -165,7 +165,7 @@ static void test_failed_allocations(const char *name, const simext_csr *matrix) 
 static void test_tokenizer_with_failed_allocations(void) {
     static char text[4000];
     uint8_t classes[128] = {[' '] = CHAR_SPACE};
-    memset(classes + 'a', CHAR_WORD, 26);
+    memset(&classes['a'], CHAR_WORD, 26);
     for (size_t i = 0; i < sizeof text; i++) text[i] = (char)(draw(6) ? 'a' + draw(26) : ' ');
     for (cut_kind kind = CUT_WORDS; kind <= CUT_WORD_CHARS; kind++) {
         simext_status status = SIMEXT_NO_MEMORY;
