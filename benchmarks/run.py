@@ -139,6 +139,8 @@ def main():
             print("skipped:", " ".join(str(error).replace("*", "").split())[:90])
         else:
             results[name] = rows
+            if options.write:
+                write(results)  # now, in case a later group fails
     if options.write:
         write(add_memory(results))
 

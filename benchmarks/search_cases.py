@@ -145,7 +145,8 @@ def measures():
     yield Case(
         "manhattan, 2,000 queries",
         partial(top_k, some, X, measure="manhattan"),
-        {"scikit-learn": lambda: model.fit(X.copy()).kneighbors(some.copy())},
+        # It gives wrong distances for unsorted columns.
+        {"scikit-learn": lambda: model.fit(X.sorted_indices()).kneighbors(some.sorted_indices())},
         lambda ours, theirs: np.allclose(ours.scores, theirs[0], atol=1e-3),
     )
 
@@ -159,7 +160,9 @@ def tables():
             ("euclidean", euclidean_distances),
             ("manhattan", None),
         ):
-            threaded = partial(pairwise_distances, X.copy(), metric=measure, n_jobs=THREADS)
+            threaded = partial(
+                pairwise_distances, X.sorted_indices(), metric=measure, n_jobs=THREADS
+            )
             peers = {"scikit-learn": partial(plain, X) if plain else partial(threaded, n_jobs=1)}
             peers["scikit-learn, threaded"] = (
                 (lambda call=threaded: 1 - call()) if measure == "cosine" else threaded

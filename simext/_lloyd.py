@@ -28,15 +28,9 @@ from simext._parallel import progress_bar, run_blocks
 PATIENCE = 10
 
 
-def losses(measure: Measure, scores: Array) -> Array:
-    """What k-means minimises, up to squaring for euclidean: distances, or else negated scores."""
-    has_distance = not measure.higher_is_closer or np.isfinite(measure.range[1])
-    return measure.to_distance(scores) if has_distance else -scores
-
-
 def total_loss(measure: Measure, scores: Array, weights: Array) -> tuple[float, float]:
     """The weight of the rows that are infinitely far from their centres, and the others' loss."""
-    each = losses(measure, scores) ** (2 if measure.name == "euclidean" else 1)
+    each = measure.to_loss(scores) ** (2 if measure.name == "euclidean" else 1)
     finite = np.isfinite(each)
     return float(weights[~finite].sum()), float((each[finite] * weights[finite]).sum())
 
@@ -64,13 +58,8 @@ class Block:
     def __init__(
         self, matrix: Matrix, weights: Array, measure: Measure, rule: Rule, n_jobs: int | None
     ) -> None:
-        self.matrix, self.weights, self.measure, self.rule, self.n_jobs = (
-            matrix,
-            weights,
-            measure,
-            rule,
-            n_jobs,
-        )
+        self.matrix, self.weights = matrix, weights
+        self.measure, self.rule, self.n_jobs = measure, rule, n_jobs
         self.scorer = measure.scorer()
         self.queries = whole_rows(self.scorer, matrix, n_jobs)
         self.members = Members(matrix, weights, rule, n_jobs)
@@ -128,9 +117,8 @@ class Shortcut:
         self.tally = _core.Tally(block.queries, k)
         self.factors = block.weights
         if block.rule.unit_rows:
-            self.factors = block.weights / np.where(
-                (norms := own_norms(block.queries, 2)) > 0, norms, 1
-            )
+            norms = own_norms(block.queries, 2)
+            self.factors = block.weights / np.where(norms > 0, norms, 1)
 
     def step(self, labels: Array) -> Assignment | None:
         """The assignment to these labels' centres, or None if rounding could have changed it."""

@@ -72,6 +72,11 @@ class Measure:
             raise ValueError(f"{self} has no highest score, so it cannot be made a distance")
         return np.maximum(self.range[1] - np.asarray(scores, np.float64), 0.0)
 
+    def to_loss(self, scores: Array) -> Array:
+        """Distances, or negated scores for a measure that has none."""
+        has_distance = not self.higher_is_closer or math.isfinite(self.range[1])
+        return self.to_distance(scores) if has_distance else -scores
+
     def scorer(self, corpus: Iterable[Matrix] = ()) -> Any:
         """The object that makes searchable rows. `corpus` gives statistics if none are fixed."""
         scorer = _core.Scorer(self.name, self.parameters)

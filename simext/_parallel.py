@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from numbers import Integral
 from typing import TypeVar
 
@@ -57,7 +57,7 @@ def in_threads(
     items: Iterable[Item],
     threads: int,
     ahead: int = 16,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yields task(item, cancel) in order, with up to `ahead` items a thread in hand.
 
     `cancel` is the flag that the C core polls. The pool lives for this call only: one that was
@@ -107,11 +107,11 @@ def run_blocks(
     if len(spans) == 1 and not progress and seconds < WORTH_WATCHING:
         return [task(0, n, None)]
     if inline:
-        outcomes: Iterable[Result] = (task(*span, None) for span in spans)
+        outcomes = (task(*span, None) for span in spans)
     else:
         outcomes = in_threads(lambda span, cancel: task(*span, cancel), spans, threads)
     results = []
-    with progress_bar(progress, n, "rows") as advance:
+    with closing(outcomes), progress_bar(progress, n, "rows") as advance:
         for outcome, (begin, end) in zip(outcomes, spans, strict=True):
             results.append(outcome)
             advance(end - begin)

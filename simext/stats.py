@@ -95,7 +95,7 @@ def wilcoxon(a: ArrayLike, b: ArrayLike) -> Difference:
     changed = gaps[gaps != 0]
     if not len(changed):
         return _outcome(0, 1, 0, gaps)
-    result, ranks = stats.wilcoxon(changed, method="approx"), stats.rankdata(abs(changed))
+    result, ranks = stats.wilcoxon(changed, method="asymptotic"), stats.rankdata(abs(changed))
     return _outcome(
         -abs(result.zstatistic), result.pvalue, (ranks * np.sign(changed)).sum() / ranks.sum(), gaps
     )

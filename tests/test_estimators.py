@@ -68,6 +68,13 @@ def test_neighbours_equal_scikit_learn(measure):
     )
 
 
+def test_kneighbors_gives_distances():
+    theirs = neighbors.NearestNeighbors(n_neighbors=3, metric="cosine").fit(X).kneighbors()[0]
+    assert_allclose(
+        simext.KNeighborsClassifier(3).fit(X, LABELS).kneighbors()[0], theirs, atol=1e-12
+    )
+
+
 def test_rank_votes():
     model = simext.KNeighborsClassifier(3, "euclidean").fit([[1], [2], [3]], list("abb"))
     votes = np.array([1, 2**-0.5 + 3**-0.5])

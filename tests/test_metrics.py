@@ -55,7 +55,7 @@ def test_the_papers_tests():
     assert (summary.mae, summary.mse) == pytest.approx(((1 - A).mean(), ((1 - A) ** 2).mean()))
     assert stats.paired_t(A, B)[:2] == pytest.approx(scipy_stats.ttest_rel(A, B)[:2])
     assert stats.wilcoxon(A, B).p_value == pytest.approx(
-        scipy_stats.wilcoxon(A, B, method="approx").pvalue
+        scipy_stats.wilcoxon(A, B, method="asymptotic").pvalue
     )
     behind = stats.wilcoxon(np.zeros(60), np.arange(1, 61))
     assert (round(behind.statistic, 3), behind.direction, behind.effect_size) == (-6.736, -1, -1)

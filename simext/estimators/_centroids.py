@@ -17,7 +17,7 @@ from sklearn.utils import check_array, check_random_state
 
 from simext._centres import Members, choose_rule, make_centres
 from simext._engine import check_k
-from simext._lloyd import Block, LocalRunner, Shortcut, check_centres, losses, run_lloyd, total_loss
+from simext._lloyd import Block, LocalRunner, Shortcut, check_centres, run_lloyd, total_loss
 from simext._matrix import Array, Matrix, MatrixLike
 from simext._measures import Measure, MeasureLike, as_measure
 from simext._memory import allocate
@@ -206,7 +206,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ce
     def transform(self, X: MatrixLike) -> Array:
         """Each row's distance to each centre; for a measure with no distance, its negated score."""
         scores = pairwise(self._new_rows(X), self.centres_, self.measure_, n_jobs=self.n_jobs)
-        return losses(self.measure_, scores)
+        return self.measure_.to_loss(scores)
 
     def score(self, X: MatrixLike, y: object = None, sample_weight: Any = None) -> float:
         """The negated inertia of X."""

@@ -13,8 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from simext._engine import check_k
 from simext._index import Index
-from simext._matrix import Array, MatrixLike
+from simext._matrix import Array, Matrix, MatrixLike
 from simext._measures import MeasureLike, as_measure
+from simext._results import Neighbors
 from simext.estimators._base import FARTHEST, MeasureEstimator
 from simext.estimators._votes import WEIGHTS, commonest, count_votes, usual_k
 
@@ -79,22 +80,23 @@ class KNeighborsClassifier(ClassifierMixin, MeasureEstimator):
     def kneighbors(
         self, X: MatrixLike = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> tuple[Array, Array] | Array:
-        """(scores, indices) of each row's neighbours, closest first, in scikit-learn's order.
+        """(distances, indices) of each row's neighbours, closest first.
 
-        The scores are the measure's own; its `to_distance` converts them. X=None gives each
+        A measure with no distance, such as dot, gives its negated scores. X=None gives each
         training row's neighbours among the others.
         """
         check_is_fitted(self)
-        indices, scores = self.index_.top_k(
+        indices, scores = self._search(
             None if X is None else self._new_rows(X),
             self.n_neighbors_ if n_neighbors is None else n_neighbors,
-            n_jobs=self.n_jobs,
-            progress=self.progress,
         )
-        return (scores, indices) if return_distance else indices
+        return (self.index_.measure.to_loss(scores), indices) if return_distance else indices
+
+    def _search(self, rows: Matrix | None, k: int) -> Neighbors:
+        return self.index_.top_k(rows, k, n_jobs=self.n_jobs, progress=self.progress)
 
     def _votes(self, X: MatrixLike) -> Iterator[tuple[Array, Array]]:
-        scores, indices = self.kneighbors(X)
+        indices, scores = self._search(self._new_rows(X), self.n_neighbors_)
         voting = self.index_.measure.is_evidence(scores, self.n_features_in_)
         n_classes, default = len(self.classes_), commonest(self._labels)
         for batch in gen_batches(len(scores), MAX_CELLS // n_classes + 1):

@@ -9,7 +9,7 @@ import numpy as np
 from simext import _core
 from simext._centres import Members, make_centres
 from simext._engine import Engine
-from simext._lloyd import Block, losses
+from simext._lloyd import Block
 from simext._matrix import Array, Matrix
 
 
@@ -48,7 +48,7 @@ class Seeder:
         block = self.block
         if self.engine is None:
             self.engine = Engine.build(block.measure, block.matrix, _core.EVERY_ROW, block.n_jobs)
-        gaps = losses(block.measure, self.engine.pairwise(block.matrix.take(rows), block.n_jobs))
+        gaps = block.measure.to_loss(self.engine.pairwise(block.matrix.take(rows), block.n_jobs))
         finite = np.isfinite(gaps)
         gaps = np.where(finite, gaps, 2 * abs(gaps[finite]).max(initial=1))
         gaps -= np.minimum(gaps.min(axis=1, keepdims=True), 0)

@@ -89,7 +89,7 @@ class SynonymClassifier(ClassifierMixin, TextEstimator):
         self.weighting = weighting
         self.n_jobs = n_jobs
 
-    def fit(self, texts: Iterable[str], y: Any) -> Self:
+    def fit(self, X: Iterable[str], y: Any) -> Self:
         check_weighting(self.weighting)
         if not 0 <= self.popularity <= 1:
             raise ValueError(f"popularity must be from 0 to 1, not {self.popularity!r}")
@@ -99,7 +99,7 @@ class SynonymClassifier(ClassifierMixin, TextEstimator):
             stop_words=None,
             normalize_words="synonym" if self.synonyms else None,
         )
-        names, parts = self._analyzer.count(texts, self.n_jobs).sorted_counts()
+        names, parts = self._analyzer.count(X, self.n_jobs).sorted_counts()
         y = column_or_1d(y)
         check_classification_targets(y)
         self._counts = stack(parts)
@@ -119,10 +119,10 @@ class SynonymClassifier(ClassifierMixin, TextEstimator):
         self._model = self._build(self._terms)
         return self
 
-    def predict(self, texts: Iterable[str]) -> Array:
+    def predict(self, X: Iterable[str]) -> Array:
         """Words that no training text has are dropped."""
         check_is_fitted(self, "classes_")
-        counted = self._analyzer.count(texts, self.n_jobs)
+        counted = self._analyzer.count(X, self.n_jobs)
         counts = stack(
             counted.to_matrices(counted.columns_in(self._vocabulary), len(self._vocabulary))
         )

@@ -117,20 +117,20 @@ class TextVectorizer(TransformerMixin, TextEstimator, auto_wrap_output_keys=None
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, texts: Iterable[str], y: Any = None) -> Self:
-        self._learn(texts, y)
+    def fit(self, X: Iterable[str], y: Any = None) -> Self:
+        self._learn(X, y)
         return self
 
-    def fit_transform(self, texts: Iterable[str], y: Any = None) -> sparse.csr_matrix:
-        counts = drain(self._learn(texts, y))
+    def fit_transform(self, X: Iterable[str], y: Any = None) -> sparse.csr_matrix:
+        counts = drain(self._learn(X, y))
         return self._assemble(
             list(map_batches(lambda part, _: self._weigh(part), counts, self.n_jobs))
         )
 
-    def transform(self, texts: Iterable[str]) -> sparse.csr_matrix:
+    def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
         """Terms that `fit` did not keep are dropped."""
         check_is_fitted(self, "vocabulary_")
-        counted = self._analyzer.count(texts, self.n_jobs, self.progress)
+        counted = self._analyzer.count(X, self.n_jobs, self.progress)
         return self._assemble(
             counted.to_matrices(
                 counted.columns_in(self.vocabulary_), len(self.vocabulary_), self._weigh
@@ -141,14 +141,14 @@ class TextVectorizer(TransformerMixin, TextEstimator, auto_wrap_output_keys=None
         check_is_fitted(self, "vocabulary_")
         return np.array(list(self.vocabulary_), object)
 
-    def _learn(self, texts: Iterable[str], y: Any) -> list[Matrix]:
+    def _learn(self, X: Iterable[str], y: Any) -> list[Matrix]:
         """Fits, and returns the texts' counts."""
         check_weighting(self.weighting, self.norm)
         whole = self.weighting in ("count", "binary") and self.norm in ("auto", None)
         if np.dtype(self.dtype).kind != "f" and not whole:
             raise ValueError(f"dtype {np.dtype(self.dtype)} cannot hold {self.weighting} weights")
         analyzer = Analyzer(**{field.name: getattr(self, field.name) for field in fields(Analyzer)})
-        terms, parts = analyzer.count(texts, self.n_jobs, self.progress).sorted_counts()
+        terms, parts = analyzer.count(X, self.n_jobs, self.progress).sorted_counts()
         frequencies = column_totals(parts)
         kept = self._chosen_terms(parts, frequencies)
         if len(kept) < len(terms):
