@@ -106,7 +106,7 @@ def estimators():
 
 
 def kmeans():
-    """k-means on 20NG: 20 passes from given centres"""
+    """k-means on 20NG: up to 20 passes from given centres"""
     X = tfidf("20ng")
     for k in (20, 200):
         init = X[np.random.default_rng(0).choice(X.shape[0], k, replace=False)]

@@ -114,7 +114,7 @@ int main(int argc, char **argv) {
     scores = allocate(matrix.n_rows * k, sizeof *scores);
     in_threads(n_threads, build_part, height);
     check(simext_index_concatenate((const simext_index *const *)parts, n_parts, &whole));
-    in_threads(n_threads, search_block, matrix.n_rows / (16 * n_threads) + 1);
+    in_threads(n_threads, search_block, matrix.n_rows / (6 * n_threads) + 1);
     fprintf(stderr, "%.6f seconds\n", now() - started);
 
     for (int64_t i = 0; i < matrix.n_rows * k; i++) {
