@@ -95,7 +95,7 @@ static query_scale scale_for_minimum(const sketch_layer *layer, const row *x, do
         grain |= cap;
         total += cap;
     }
-    /* A weight stays whole for dense columns of any shift, down to 256. */
+    /* Halve until no sum can overflow, with room for each term to be rounded up. */
     while (total / 256 * (uint64_t)scale.weight / 256 + 2 * (uint32_t)x->n + 128 >= SKETCH_TOP)
         scale.weight /= 2;
     scale.exact &= grain * scale.weight % 65536 == 0;

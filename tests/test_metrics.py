@@ -15,7 +15,9 @@ A, B = RNG.normal(0.9, 0.01, (2, 20))
 
 
 def test_classification():
-    precision, recall, f1, _ = theirs.precision_recall_fscore_support(TRUE, GUESS, zero_division=0)
+    precision, recall, f1, _ = theirs.precision_recall_fscore_support(
+        TRUE, GUESS, average=None, zero_division=0
+    )
     negatives = theirs.multilabel_confusion_matrix(TRUE, GUESS)[:, 0]
     expected = {
         "accuracy": theirs.accuracy_score(TRUE, GUESS),

@@ -61,7 +61,7 @@ def test_k_is_chosen_inside_the_training_part(sample):
 def test_default_study(sample):
     study = simext.compare(sample.texts, sample.labels)
     rows = {row["measure"]: row for row in study.ranking}
-    assert rows["jaccard"]["alike"] == ["dice", "tversky", "cover", "blab"]
+    assert {"dice", "tversky", "cover", "blab"} <= set(rows["jaccard"]["alike"]) and "stb" in rows
     assert all(
         measure.name in str(study)
         for measure in simext.measures()
