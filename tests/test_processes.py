@@ -33,6 +33,14 @@ def test_import_is_light():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+@pytest.mark.parametrize("command", ["classify", "similar"])
+def test_commands_that_start_without_scikit_learn(command, tmp_path):
+    file = tmp_path / "pets.tsv"
+    file.write_text("label\ttext\ncat\tsoft fur\ndog\tloud bark\n")
+    code = "import sys, simext.cli; assert simext.cli.main() == 0 and 'sklearn' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code, command, file, file], check=True)
+
+
 @posix
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_fork_after_threads():

@@ -16,6 +16,7 @@ from simext.cli._options import (
     running,
     tell,
 )
+from simext.estimators._votes import WEIGHTS, choose_k, final_votes, vote_shares
 
 BATCH = 20_000
 
@@ -32,29 +33,30 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="neighbours; default: the square root of the training texts, up to 30",
     )
     parser.add_argument(
-        "--weights", choices=["rank", "uniform"], default="rank", help="of the votes; default: rank"
+        "--weights", choices=WEIGHTS, default="rank", help="of the votes; default: rank"
     )
     add_model_options(parser)
 
 
 def run(options: Namespace) -> None:
+    from simext.text._vectorizer import Vectorizer
+
     with records(options, options.train, options.new) as write:
         train, new = read(options.train, options), read(options.new, options, second=True)
         labels = np.array(train.required_labels(options.train), object)
-        vectorizer = simext.TextVectorizer(
-            options.weighting, **analysis(options), **running(options)
-        )
+        vectorizer = Vectorizer(options.weighting, **analysis(options), **running(options))
         rows = vectorizer.fit_transform(train.texts, labels)
         filled = np.diff(rows.indptr) > 0  # a text with no terms is nobody's neighbour
-        k = "auto" if options.k is None else options.k
-        model = simext.KNeighborsClassifier(
-            k, options.measure, options.weights, **running(options)
-        ).fit(rows[filled], labels[filled])
+        classes, codes = np.unique(labels[filled], return_inverse=True)
+        index = simext.Index(rows[filled], options.measure, n_jobs=options.jobs)
+        k = choose_k("auto" if options.k is None else options.k, len(index), "--k")
         predicted, confidences = [], []
         for begin in range(0, len(new), BATCH):
-            shares = model.predict_proba(vectorizer.transform(new.texts[begin : begin + BATCH]))
-            predicted += model.classes_[shares.argmax(axis=1)].tolist()
-            confidences += shares.max(axis=1).round(4).tolist()
+            queries = vectorizer.transform(new.texts[begin : begin + BATCH])
+            found = index.top_k(queries, k, **running(options))
+            for winners, votes in final_votes(index, codes, found, options.weights):
+                predicted += classes[winners].tolist()
+                confidences += vote_shares(winners, votes, codes).max(axis=1).round(4).tolist()
         write(["id", "label", "confidence"], zip(new.ids, predicted, confidences, strict=True))
     if new.labels:
         right = [

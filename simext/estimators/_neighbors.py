@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from simext._engine import check_k
@@ -17,10 +16,7 @@ from simext._matrix import Array, Matrix, MatrixLike
 from simext._measures import MeasureLike, as_measure
 from simext._results import Neighbors
 from simext.estimators._base import FARTHEST, MeasureEstimator
-from simext.estimators._votes import WEIGHTS, commonest, count_votes, usual_k
-
-# Queries times classes held at once while votes are counted.
-MAX_CELLS = 1 << 22
+from simext.estimators._votes import WEIGHTS, choose_k, final_votes, vote_shares
 
 
 class KNeighborsClassifier(ClassifierMixin, MeasureEstimator):
@@ -72,8 +68,7 @@ class KNeighborsClassifier(ClassifierMixin, MeasureEstimator):
         if self.weights not in WEIGHTS:
             raise ValueError(f"weights must be one of {', '.join(WEIGHTS)}, not {self.weights!r}")
         rows, self._labels = self._labelled_rows(X, y)
-        k = usual_k(rows.shape[0]) if self.n_neighbors == "auto" else self.n_neighbors
-        self.n_neighbors_ = min(check_k(k, "n_neighbors"), rows.shape[0])
+        self.n_neighbors_ = choose_k(self.n_neighbors, rows.shape[0], "n_neighbors")
         self.index_ = Index(rows, self.measure, n_jobs=self.n_jobs)
         return self
 
@@ -96,14 +91,8 @@ class KNeighborsClassifier(ClassifierMixin, MeasureEstimator):
         return self.index_.top_k(rows, k, n_jobs=self.n_jobs, progress=self.progress)
 
     def _votes(self, X: MatrixLike) -> Iterator[tuple[Array, Array]]:
-        indices, scores = self._search(self._new_rows(X), self.n_neighbors_)
-        voting = self.index_.measure.is_evidence(scores, self.n_features_in_)
-        n_classes, default = len(self.classes_), commonest(self._labels)
-        for batch in gen_batches(len(scores), MAX_CELLS // n_classes + 1):
-            *_, last = count_votes(
-                self._labels[indices[batch]], voting[batch], self.weights, n_classes, default
-            )
-            yield last
+        found = self._search(self._new_rows(X), self.n_neighbors_)
+        return final_votes(self.index_, self._labels, found, self.weights)
 
     def predict(self, X: MatrixLike) -> Array:
         winners = np.concatenate([winners for winners, _ in self._votes(X)])
@@ -111,13 +100,7 @@ class KNeighborsClassifier(ClassifierMixin, MeasureEstimator):
 
     def predict_proba(self, X: MatrixLike) -> Array:
         """Each class's share of the votes; with no voter, its share of the training rows."""
-        winners, votes = (np.concatenate(parts) for parts in zip(*self._votes(X), strict=True))
-        votes[~votes.any(axis=1)] = np.bincount(self._labels)
-        shares = votes / votes.sum(axis=1, keepdims=True)
-        # A tied winner gains one ulp, so that argmax agrees with predict.
-        tied = np.flatnonzero(shares.argmax(axis=1) != winners)
-        shares[tied, winners[tied]] = np.nextafter(shares[tied, winners[tied]], 1)
-        return shares
+        return np.concatenate([vote_shares(*batch, self._labels) for batch in self._votes(X)])
 
 
 class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MeasureEstimator):

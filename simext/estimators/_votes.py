@@ -7,13 +7,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from simext._engine import check_k
+from simext._index import Index
 from simext._matrix import Array
+from simext._results import Neighbors
 
 WEIGHTS = ("rank", "uniform")
+# Queries times classes held at once while votes are counted.
+MAX_CELLS = 1 << 22
 
 
-def usual_k(n_rows: int) -> int:
-    return min(30, math.isqrt(n_rows))
+def choose_k(k: int | str, n_rows: int, name: str) -> int:
+    return min(30, math.isqrt(n_rows)) if k == "auto" else min(check_k(k, name), n_rows)
 
 
 def commonest(labels: Array) -> int:
@@ -44,3 +49,28 @@ def count_votes(
         for kept, new in ((winners, label), (most, total), (winners_seen, seen)):
             np.copyto(kept, new, where=leads)
         yield winners, votes.reshape(n, n_classes)
+
+
+def final_votes(
+    index: Index, labels: Array, found: Neighbors, weights: str
+) -> Iterator[tuple[Array, Array]]:
+    """The winners and votes of each batch of queries. `labels` are the classes of index's rows."""
+    voting = index.measure.is_evidence(found.scores, index.n_columns)
+    n_classes, default = labels.max() + 1, commonest(labels)
+    step = MAX_CELLS // n_classes + 1
+    for begin in range(0, len(voting), step):
+        batch = slice(begin, begin + step)
+        *_, last = count_votes(
+            labels[found.indices[batch]], voting[batch], weights, n_classes, default
+        )
+        yield last
+
+
+def vote_shares(winners: Array, votes: Array, labels: Array) -> Array:
+    """Each class's share of the votes; with no voter, its share of the labels."""
+    votes[~votes.any(axis=1)] = np.bincount(labels)
+    shares = votes / votes.sum(axis=1, keepdims=True)
+    # A tied winner gains one ulp, so that argmax finds it.
+    tied = np.flatnonzero(shares.argmax(axis=1) != winners)
+    shares[tied, winners[tied]] = np.nextafter(shares[tied, winners[tied]], 1)
+    return shares
