@@ -82,6 +82,60 @@ def test_lines(tmp_path):
     ).labels == ["0", None]
 
 
+@pytest.mark.filterwarnings("ignore:the texts are read from")
+@pytest.mark.parametrize(
+    ("name", "content", "labels"),
+    [
+        ("a.csv", "id,tweet_text,name\n1,good bread,Al\n2,late goal,Jo\n", None),
+        ("a.csv", "title,comments\ngood bread,12\nlate goal,7\n", None),
+        ("a.csv", "Title,Review Text\nYes,good bread\nNo,late goal\n", None),
+        ("a.csv", "Reviews,\nauthor,text\nAl,good bread\nJo,late goal\n", None),
+        ("a.csv", "name,type,field\ngood bread,a,b\nlate goal,Title,Category\n", None),
+        ("a.tsv", "name\ngood bread\nlate goal\n", None),
+        ("a.tsv", "Label\tComment_Text\nx\tgood bread\ny\tlate goal\n", ["x", "y"]),
+        ("a.txt", "review\tgood bread\nreview\tlate goal\n", ["review"] * 2),
+        ("a.txt", '"text"\t"label"\n"1"\t"good bread"\t"x"\n"2"\t"late goal"\t"y"\n', ["x", "y"]),
+        ("a.txt", '{"name": "Al", "post_body": "good bread"}\n{"post_body": "late goal"}', None),
+    ],
+)
+def test_the_text_column_is_found(tmp_path, name, content, labels):
+    corpus = read(tmp_path, name, content)
+    assert (corpus.texts, corpus.labels) == (["good bread", "late goal"], labels)
+
+
+def test_a_choice_among_text_columns_is_announced(tmp_path):
+    with pytest.warns(UserWarning, match="column 'description'; for 'name'"):
+        assert read(tmp_path, "a.csv", "name,description\nAl,a baker\n").texts == ["a baker"]
+
+
+def test_a_missing_id_is_not_another_documents(tmp_path):
+    assert read(tmp_path, "a.csv", "id,text\n1,a\n,b\n").ids == ["1", "#1"]
+
+
+def test_late_windows_punctuation(tmp_path, sample):
+    texts = [text.encode("ascii", "ignore").decode() for text in sample.texts] * 12
+    content = "\n".join([*texts, "Škoda it’s €5"])
+    assert read(tmp_path, "a.txt", content, "cp1252").texts[-1] == "Škoda it’s €5"
+
+
+def test_folder_layouts(tmp_path):
+    for name in ("train/license/1", "val/license/2", "test/sales/3", "vocab", "parts/a.csv"):
+        file = tmp_path / ("splits" * (name != "parts/a.csv")) / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("text\n")
+    corpus = simext.read_corpus(tmp_path / "splits")
+    assert corpus.labels == ["sales", "license", "license", None]
+    assert corpus.splits == ["test", "train", "val", None]
+    with pytest.raises(ValueError, match="holds tables"):
+        simext.read_corpus(tmp_path / "parts")
+
+
+def test_prose_about_tags_is_not_a_page(tmp_path):
+    prose = ["I put <script> before </body>. Why?", "Is <p>this</p> before <style> wrong?"]
+    corpus = read(tmp_path, "a.txt", "\n".join([*prose, "Good<br />film &amp; cast"]))
+    assert corpus.texts == [*prose, "Good film & cast"]
+
+
 def test_pages_become_text(tmp_path):
     page = (
         "Server: "
@@ -142,8 +196,13 @@ def test_folders(tmp_path, top):
         (
             "a.jsonl",
             '{"text": "a", "title": "b"}\n{"title": "c"}',
-            "line 2: its text is not in the field",
+            "line 2: no column is named 'text'",
         ),
+        ("a.json", '{"text": {"0": "a"}}', "orient='records'"),
+        ("a.json", '{\n"data": []\n}', "one JSON object"),
+        ("a.csv", "Acme Ltd\nBolt Co\n", "add a header row"),
+        ("a.tsv", "label\tutterance\na\tone\nb\ttwo\n", "the columns are label, utterance"),
+        ("a.csv", "name,feedback\nAl,the parcel came late and wet\n", "'name', or in 'feedback'"),
         ("a.jsonl", '{"text": "a", "label": ["x", "y"]}', "its label is"),
         ("a.xlsx", "PK\3\4\0\0\0\1\2\0\0\0" * 9, "not a text file"),
     ],

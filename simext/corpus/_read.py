@@ -11,9 +11,11 @@ from pathlib import Path
 
 import chardet
 
+from simext.corpus._columns import Chosen
+from simext.corpus._json import read_json
 from simext.corpus._pages import is_page, page_text
 from simext.corpus._records import Corpus, Record, at, gather
-from simext.corpus._tables import Chosen, read_csv, read_json, read_lines
+from simext.corpus._tables import read_csv, read_lines
 from simext.text._lexicon import needing_nltk_data
 
 ENCODINGS = [
@@ -26,10 +28,12 @@ ENCODINGS = [
     "cp1252",
     "latin-1",
 ]
-NOT_DOCUMENTS = re.compile(
-    r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini|(readme|licen[cs]e)(\.\w+)?", re.IGNORECASE
+HIDDEN = re.compile(r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini", re.IGNORECASE)
+NOTICES = re.compile(r"(readme|licen[cs]e)(\.\w+)?", re.IGNORECASE)
+SPLIT_FOLDER = re.compile(
+    r"(?:.*[-_])?(train|test|dev|val|valid|validation)(?:ing)?", re.IGNORECASE
 )
-SPLIT_FOLDER = re.compile(r"(?:.*[-_])?(train|test)", re.IGNORECASE)
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 R8 = {"acq", "crude", "earn", "grain", "interest", "money-fx", "ship", "trade"}
 
 
@@ -77,13 +81,18 @@ def _decode(path: Path, encoding: str | None) -> str:
             data = gzip.decompress(data)
         encoding = (
             encoding
-            or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)[
-                "encoding"
-            ]
+            or chardet.detect(
+                data, include_encodings=ENCODINGS, prefer_superset=True, max_bytes=len(data) + 1
+            )["encoding"]
         )
         if encoding is None:
             raise ValueError("it is not a text file; save it as CSV or plain text")
         text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise ValueError(
+            f"cannot read {path} as {encoding} (byte {error.start}); name its encoding with "
+            "encoding= or --encoding"
+        ) from None
     except (ValueError, LookupError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(f"cannot read {path}: {error}") from None
     text = text.removeprefix("\ufeff")
@@ -101,16 +110,23 @@ def _read_file(path: Path, chosen: Chosen, encoding: str | None) -> Iterator[Rec
             return
         if suffix in (".html", ".htm"):
             yield Record(content, id=path.name)
-        elif suffix in (".jsonl", ".ndjson", ".json") or (not suffix and content.startswith('{"')):
+        elif suffix == ".csv":
+            yield from read_csv(content, chosen)
+        elif suffix in JSON_SUFFIXES or content.startswith('{"'):
             yield from read_json(content, chosen)
         else:
-            yield from (read_csv if suffix == ".csv" else read_lines)(content, chosen)
+            yield from read_lines(content, chosen, suffix == ".tsv")
     except ValueError as error:
         raise at(path, error) from None
 
 
 def _entries(folder: Path) -> list[Path]:
-    return sorted(entry for entry in folder.iterdir() if not NOT_DOCUMENTS.fullmatch(entry.name))
+    return sorted(
+        entry
+        for entry in folder.iterdir()
+        if not HIDDEN.fullmatch(entry.name)
+        and not (NOTICES.fullmatch(entry.name) and entry.is_file())
+    )
 
 
 def _files(entry: Path) -> Iterator[Path]:
@@ -123,13 +139,21 @@ def _files(entry: Path) -> Iterator[Path]:
 
 def _read_folder(root: Path, encoding: str | None) -> Iterator[Record]:
     """A file's label is its top folder, or the next where the top ones are train and test."""
-    has_splits = all(
-        entry.is_dir() and SPLIT_FOLDER.fullmatch(entry.name) for entry in _entries(root)
+    tops = [entry.name for entry in _entries(root) if entry.is_dir()]
+    has_splits = all(map(SPLIT_FOLDER.fullmatch, tops)) and (
+        len(tops) == 1 or any("train" in name.lower() for name in tops)
     )
-    for file in _files(root):
+    files = list(_files(root))
+    if files and all(_suffix(file) in (".csv", ".tsv", ".jsonl", ".ndjson") for file in files):
+        raise ValueError(
+            f"{root} holds tables, but a folder is read as one text a file; give one of them, or "
+            "join them into one file"
+        )
+    for file in files:
         inner = file.relative_to(root)
         folders = list(inner.parts[:-1])
-        split = SPLIT_FOLDER.sub(r"\1", folders.pop(0)).lower() if has_splits else ""
+        named = SPLIT_FOLDER.fullmatch(folders.pop(0)) if has_splits and folders else None
+        split = named[1].lower() if named else ""
         yield Record(
             _decode(file, encoding), folders[0] if folders else "", inner.as_posix(), split
         )

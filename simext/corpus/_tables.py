@@ -1,27 +1,30 @@
-"""Documents from delimited tables, JSON and lines."""
+"""Documents from delimited tables and from lines."""
 
 from __future__ import annotations
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
-from simext.corpus._records import Record, at, find_field, find_fields
+from simext.corpus._columns import (
+    SAMPLE_ROWS,
+    Chosen,
+    MissingColumnError,
+    find_field,
+    find_fields,
+    has_usual_name,
+    with_text_chosen,
+)
+from simext.corpus._records import Record, numbered_lines
 
-Chosen = dict[str, str | None]
 Rows = Iterator[tuple[int, list[str]]]
 DELIMITERS = ",;\t|"
 # A header may stand below this many rows of titles and notes.
 MAX_TITLE_ROWS = 20
-
-
-def _numbered_lines(content: str) -> list[tuple[int, str]]:
-    return [(number, line) for number, line in enumerate(content.split("\n"), 1) if line.strip()]
 
 
 def _rows(content: str, delimiter: str, quoting: Any = csv.QUOTE_MINIMAL) -> Rows:
@@ -59,30 +62,36 @@ def _tab_rows(content: str) -> Rows:
     return iter(plain if regular and len(plain[0][1]) > 1 and len(quoted) < len(plain) else quoted)
 
 
+def _headers(content: str, delimiter: str, chosen: Chosen) -> Iterator[tuple[int, int, int]]:
+    """The rows that could be the header: their numbers of known names and of cells, and line."""
+    widest = header_width = 0
+    with suppress(ValueError):
+        for line, cells in islice(_rows(content[:200_000], delimiter), MAX_TITLE_ROWS):
+            known = [
+                find_field(role, cells, chosen.get(role)) is not None for role in Record._fields
+            ]
+            width = sum(map(bool, cells))
+            # One word that happens to be a usual name counts only below narrower rows.
+            if known[0] and (sum(known) > 1 or width > widest):
+                header_width = width
+                yield sum(known), width, line
+            elif width >= header_width > 1:
+                return  # the data has begun, and a row of it may hold any words
+            widest = max(widest, width)
+
+
 def _find_header(content: str, delimiters: str, chosen: Chosen) -> tuple[str, int] | None:
     """The delimiter and line of the first row that best names the columns."""
-    found = []
-    for delimiter in delimiters:
-        with suppress(ValueError):
-            widest = 0
-            for line, cells in islice(_rows(content[:200_000], delimiter), MAX_TITLE_ROWS):
-                known = [
-                    find_field(role, cells, chosen.get(role)) is not None for role in Record._fields
-                ]
-                # One word that happens to be a usual name counts only below narrower rows.
-                if known[0] and (sum(known) > 1 or len(cells) > widest):
-                    found.append((-sum(known), line, -len(cells), delimiter))
-                widest = max(widest, sum(map(bool, cells)))
-    best = min(found, key=lambda one: one[:3], default=None)
-    return best and (best[3], best[1])
+    found = [
+        (n_known, width, -line, delimiter)
+        for delimiter in delimiters
+        for n_known, width, line in _headers(content, delimiter, chosen)
+    ]
+    best = max(found, key=lambda one: one[:3], default=None)
+    return best and (best[3], -best[2])
 
 
-def read_table(content: str, delimiters: str, chosen: Chosen) -> Iterator[Record] | None:
-    """None if no row looks like a header."""
-    header = _find_header(content, delimiters, chosen)
-    if header is None:
-        return None
-    delimiter, first = header
+def _read_table(content: str, delimiter: str, first: int, chosen: Chosen) -> Iterator[Record]:
     body = "\n" * (first - 1) + content.split("\n", first - 1)[-1]
     return _table_records(
         _tab_rows(body) if delimiter == "\t" else _rows(body, delimiter), delimiter, chosen
@@ -91,9 +100,15 @@ def read_table(content: str, delimiters: str, chosen: Chosen) -> Iterator[Record
 
 def _table_records(rows: Rows, delimiter: str, chosen: Chosen) -> Iterator[Record]:
     names = next(rows)[1]
-    places = find_fields(names, chosen)
+    first = list(islice(rows, SAMPLE_ROWS))
+    sample = [cells for _, cells in first]
+    if len(sample) > 1 and all(
+        len(cells) == len(names) + 1 and cells[0] == str(n) for n, cells in enumerate(sample, 1)
+    ):
+        names = ["", *names]  # R numbers its rows, in a column that it leaves out of the header
+    places = find_fields(names, with_text_chosen(chosen, names, sample))
     needed = max(place for place in places[:2] if place is not None) + 1
-    for line, cells in rows:
+    for line, cells in chain(first, rows):
         if cells == names:
             continue  # the header again, where files were joined
         if len(names) == 1:
@@ -109,14 +124,18 @@ def _table_records(rows: Rows, delimiter: str, chosen: Chosen) -> Iterator[Recor
 
 
 def read_csv(content: str, chosen: Chosen) -> Iterator[Record]:
-    records = read_table(content, DELIMITERS, chosen)
-    if records is None:
+    header = _find_header(content, DELIMITERS, chosen)
+    if header is None:
         first_rows = (
             next(_rows(content, delimiter, csv.QUOTE_NONE))[1] for delimiter in DELIMITERS
         )
-        find_fields([name.strip('"') for name in max(first_rows, key=len)], chosen)
+        try:
+            find_fields([name.strip('"') for name in max(first_rows, key=len)], chosen)
+        except MissingColumnError as error:
+            error.args = (f"{error}, or add a header row if there is none",)
+            raise
         raise ValueError("its header row cannot be read; check its quotes")
-    return records
+    return _read_table(content, *header, chosen)
 
 
 def _names_columns(line: str) -> bool:
@@ -125,15 +144,25 @@ def _names_columns(line: str) -> bool:
     return sum(find_field(role, cells, None) is not None for role in Record._fields) > 1
 
 
-def read_lines(content: str, chosen: Chosen) -> Iterator[Record]:
+def _has_usual_cell(line: str) -> bool:
+    return any(map(has_usual_name, line[:2000].split("\t")))
+
+
+def read_lines(content: str, chosen: Chosen, is_tsv: bool) -> Iterator[Record]:
     """A table, label-tab-text lines, or a text a line."""
-    lines = _numbered_lines(content)
-    if any(chosen.values()) or _names_columns(lines[0][1]):
+    lines = numbered_lines(content)
+    first = lines[0][1]
+    if any(chosen.values()) or _names_columns(first):
         return read_csv(content, chosen)
-    if any("\t" in line for _, line in lines[:MAX_TITLE_ROWS]) and (
-        records := read_table(content, "\t", chosen)
-    ):
-        return records
+    # A label may be any word, such as "review", but unlike a column's name it recurs.
+    label = first.partition("\t")[0] + "\t"
+    if label.isspace() or not any(line.startswith(label) and line != first for _, line in lines):
+        if (is_tsv or "\t" in first) and _has_usual_cell(first):
+            return read_csv(content, chosen)
+        has_tabs = any("\t" in line for _, line in lines[:MAX_TITLE_ROWS])
+        header = _find_header(content, "\t", chosen) if has_tabs else None
+        if header and _has_usual_cell(dict(lines)[header[1]]):
+            return _read_table(content, *header, chosen)
     if 2 * sum("\t" in line.strip() for _, line in lines) < len(lines):
         return (Record(line) for _, line in lines)
     return _labelled_lines(list(_tab_rows(content)))
@@ -152,49 +181,3 @@ def _labelled_lines(rows: list[tuple[int, list[str]]]) -> Iterator[Record]:
     if first_is_longer or all(len(cells) > 2 and cells[2] for _, cells in rows):
         raise ValueError(f"its lines are not a label and then a text; {advice}")
     return (Record("\t".join(cells[1:]), cells[0]) for _, cells in rows)
-
-
-def read_json(content: str, chosen: Chosen) -> Iterator[Record]:
-    """JSON Lines, or one array. Numbers keep their spelling."""
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
-    whole = content.lstrip().startswith("[")
-    known: dict[tuple[str, ...], list[int | None]] = {}
-    for number, line in [(1, content)] if whole else _numbered_lines(content):
-        try:
-            parsed = decoder.decode(line)
-        except json.JSONDecodeError as error:
-            raise ValueError(
-                f"line {number + error.lineno - 1} is not valid JSON ({error.msg})"
-            ) from None
-        for position, item in enumerate(parsed if whole else [parsed]):
-            try:
-                yield _json_record(item, chosen, known)
-            except ValueError as error:
-                raise at(f"item {position}" if whole else f"line {number}", error) from None
-
-
-def _json_record(
-    item: Any, chosen: Chosen, known: dict[tuple[str, ...], list[int | None]]
-) -> Record:
-    if isinstance(item, str):
-        return Record(item)
-    if not isinstance(item, dict):
-        raise ValueError("it is not an object or a string")
-    names, values = tuple(item), list(item.values())
-    if names not in known:
-        known[names] = find_fields(names, chosen)
-        # A record without "text" must not quietly give its "title" in place of it.
-        if len({keys[places[0] or 0].strip().casefold() for keys, places in known.items()}) > 1:
-            raise ValueError(
-                "its text is not in the field that earlier records use; name one with "
-                "text_column= or --text-column"
-            )
-    cells = []
-    for role, place in zip(Record._fields, known[names], strict=True):
-        value = None if place is None else values[place]
-        if isinstance(value, bool):
-            value = json.dumps(value)
-        if not isinstance(value, str) and (value is not None or role == "text"):
-            raise ValueError(f"its {role} is {json.dumps(value):.40}, not a string")
-        cells.append(value or "")
-    return Record(*cells)
