@@ -147,7 +147,9 @@ def make_centres(totals: Totals, rule: Rule) -> Matrix:
         else totals.sums._replace(values=totals.sums.values**rule.power)
     )
     divisors = totals.weights
-    if rule.norm and totals.size:
+    # Scaling makes up for a cut. Rows too full for one are not text, and their sizes matter.
+    uncut = rule.cut and sums.shape[1] <= _cut_length(totals.n_terms, totals.weights.sum())
+    if rule.norm and totals.size and not uncut:
         rows = _core.Scorer("dot", {}).rows(sums, 0, sums.shape[0])
         divisors = own_norms(rows, rule.norm) * (totals.weights.sum() / totals.size)
     return sums._replace(values=sums.values / np.repeat(divisors, np.diff(sums.indptr)))

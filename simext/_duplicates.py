@@ -9,10 +9,11 @@ from simext._matrix import Array
 from simext._results import Pairs
 
 
-def duplicate_groups(pairs: Pairs) -> list[Array]:
+def duplicate_groups(pairs: Pairs | list[Pairs]) -> list[Array]:
     """The connected groups in a self-join's pairs, each rising, in order of their first rows.
 
     A row that is in no pair is in no group. Two rows of a group may be linked only by a chain.
+    The pairs may come in a list of parts, as they do from `simext.dask.join`.
 
     >>> from simext import join
     >>> pairs = join([[1, 0], [0, 1], [2, 0], [5, 5]], threshold=0.99)
@@ -21,6 +22,8 @@ def duplicate_groups(pairs: Pairs) -> list[Array]:
     """
     from scipy.sparse.csgraph import connected_components
 
+    if isinstance(pairs, list):
+        pairs = Pairs.stack(pairs)
     if pairs.shape[0] != pairs.shape[1]:
         raise ValueError(f"groups need the pairs of a self-join, not of shape {pairs.shape}")
     links = sparse.coo_array((np.ones(len(pairs.rows), bool), pairs[:2]), shape=pairs.shape)

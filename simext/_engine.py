@@ -109,7 +109,8 @@ class Engine:
         progress: bool = False,
     ) -> Neighbors:
         candidates = self.n_rows if where is None else int(np.count_nonzero(where))
-        k = max(min(k, candidates - isinstance(X, range)), 0)
+        lose_one = isinstance(X, range) and (where is None or where[X.start : X.stop].any())
+        k = max(min(k, candidates - bool(lose_one)), 0)
         indices, scores = allocate(
             (self.count_queries(X), k), [np.int64, np.float64], "lower k, or pass X in batches"
         )

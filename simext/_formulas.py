@@ -82,7 +82,8 @@ class FormulaScorer:
 
     def rows(self, matrix: Matrix, begin: int, end: int) -> FormulaRows:
         native = self.native.rows(matrix, begin, end)
-        return FormulaRows(self.measure, native, matrix.shape[1], {})
+        fixed = self.measure.statistics
+        return FormulaRows(self.measure, native, fixed.n_columns if fixed else matrix.shape[1], {})
 
     def concatenate(self, parts: Sequence[FormulaRows]) -> FormulaRows:
         native = self.native.concatenate([part.native for part in parts])
@@ -213,6 +214,8 @@ def define_measure(
     """
     if not callable(function):
         raise TypeError(f"define_measure needs a function of the sums, not {function!r}")
+    if not isinstance(higher_is_closer, bool | np.bool_):
+        raise TypeError(f"higher_is_closer must be True or False, not {higher_is_closer!r}")
 
     def make(symmetric: bool) -> FormulaMeasure:
         return FormulaMeasure(
@@ -231,8 +234,9 @@ def define_measure(
 
 def _seems_symmetric(measure: FormulaMeasure) -> bool:
     random = np.random.default_rng(0)
-    scales = random.lognormal(0, 2, (40, 1))
-    trial = scales * random.random((40, 60)) * (random.random((40, 60)) < random.random((40, 1)))
+    scales, lengths = random.lognormal(0, 2, (40, 1)), np.geomspace(1, 4000, 40)[:, None]
+    present = random.random((40, 4000)) * np.arange(4000) < lengths / 2
+    trial = scales * random.random((40, 4000)) * present
     scores = np.empty((40, 40))
     try:
         measure.scorer().rows(as_matrix(trial), 0, 40).pairwise((None, 0, 40, None, None), scores)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Set
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -15,6 +17,7 @@ from simext._engine import Engine, Queries, build_parts, check_k
 from simext._files import Path
 from simext._matrix import Array, Matrix, MatrixLike, as_matrix, check_width, stack
 from simext._measures import Measure, MeasureLike, as_measure
+from simext._parallel import count_threads
 from simext._results import Neighbors, Pairs
 
 # A part is merged into the one before it until that is this many times taller. Every part costs
@@ -34,13 +37,14 @@ class State:
 
     scorer: Any
     parts: list[Part]
-    ids: Array  # of each stored row, rising
+    all_ids: Array  # of each stored row, rising; then some for later rows, so that adds are cheap
     alive: Array | None  # None while no stored row has been removed
     next_id: int
     stale: bool = False  # the scorer's corpus statistics are out of date
 
     def __post_init__(self) -> None:
         self.engine: Engine | None = None
+        self.ids = self.all_ids[: np.searchsorted(self.all_ids, self.next_id)]
 
     def live(self, values: Array) -> Array:
         return values if self.alive is None else values[self.alive]
@@ -48,6 +52,20 @@ class State:
     def live_rows(self) -> Matrix:
         stored = stack([part.matrix for part in self.parts])
         return stored if self.alive is None else stored.take(np.flatnonzero(self.alive))
+
+    def stored_rows(self, places: range) -> Matrix:
+        ends = np.cumsum([0, *(len(part.rows) for part in self.parts)])
+        return stack(
+            [
+                part.matrix.slice(*np.clip([places.start, places.stop], first, last) - first)
+                for part, (first, last) in zip(self.parts, pairwise(ends), strict=True)
+            ]
+        )
+
+    def with_ids_for(self, n: int) -> Array:
+        if len(self.all_ids) >= len(self.ids) + n:
+            return self.all_ids
+        return np.append(self.ids, self.next_id + np.arange(n + len(self.ids) // 8))
 
 
 class Index:
@@ -161,15 +179,28 @@ class Index:
         progress: bool = False,
     ) -> Pairs:
         """As `simext.join`. Between its own rows, both sides of a pair are ids, and `where`
-        applies to both.
+        applies to both. A `range` gives the pairs of the rows in it with any row, older or newer.
         """
         state, engine, queries, allowed = self._open(X, where)
-        rows, places, scores = engine.join(
-            queries, threshold, allowed, n_jobs or self.n_jobs, progress
+        search = partial(
+            engine.join,
+            threshold=threshold,
+            where=allowed,
+            n_jobs=n_jobs or self.n_jobs,
+            progress=progress,
         )
         if not isinstance(queries, range):
+            rows, places, scores = search(queries)
             return Pairs.of(rows, state.ids[places], scores, (queries.shape[0], state.next_id))
-        rows += queries.start
+        first = queries.start
+        if self.measure.symmetric and first and (allowed is None or allowed[:first].any()):
+            # As the index's own rows, they would look only at later ones.
+            rows, places, scores = search(state.stored_rows(queries))
+            once = (places < first) | (places > rows + first)
+            rows, places, scores = rows[once], places[once], scores[once]
+        else:
+            rows, places, scores = search(queries)
+        rows += first
         kept = slice(None) if allowed is None else allowed[rows]
         shape = (state.next_id, state.next_id)
         return Pairs.of(state.ids[rows[kept]], state.ids[places[kept]], scores[kept], shape)
@@ -202,7 +233,8 @@ class Index:
             return state, state.engine, as_matrix(X), allowed
         if X.step != 1:
             raise ValueError(f"a range of ids must have step 1, not {X.step}")
-        return state, state.engine, range(*np.searchsorted(state.ids, [X.start, X.stop])), allowed
+        begin, end = np.searchsorted(state.ids, [X.start, max(X.start, X.stop)])
+        return state, state.engine, range(begin, end), allowed
 
     # ---- Changing ----
 
@@ -217,7 +249,7 @@ class Index:
                 self._state = replace(
                     old,
                     parts=self._merged(old.scorer, old.parts + self._parts(old.scorer, matrix)),
-                    ids=np.concatenate([old.ids, ids]),
+                    all_ids=old.with_ids_for(len(ids)),
                     alive=None
                     if old.alive is None
                     else np.append(old.alive, np.ones(len(ids), bool)),
@@ -226,21 +258,24 @@ class Index:
                 )
         return ids
 
-    def remove(self, ids: ArrayLike) -> None:
+    def remove(self, ids: ArrayLike | Set[int]) -> None:
         """Removes the rows with these ids. If any is not in the index, none is removed."""
-        wanted = np.ravel(ids)
+        wanted = np.ravel(list(ids) if isinstance(ids, Set) else ids)
         if wanted.size and wanted.dtype.kind not in "iu":
             raise ValueError(f"ids must be whole numbers, not {wanted.dtype}")
         with self._changing:
             old = self._state
-            missing = wanted[~np.isin(wanted, old.live(old.ids))]
-            if missing.size:
-                raise KeyError(f"id {missing[0]} is not in the index")
             alive = np.ones(len(old.ids), bool) if old.alive is None else old.alive.copy()
-            alive[np.searchsorted(old.ids, wanted)] = False
+            places = np.searchsorted(old.ids, wanted.astype(np.int64))
+            known = places < len(alive)
+            known[known] = alive[places[known]] & (old.ids[places[known]] == wanted[known])
+            if not known.all():
+                raise KeyError(f"id {wanted[~known][0]} is not in the index")
+            alive[places] = False
             state = replace(old, alive=alive, stale=self._learns_from_rows)
             # Removed rows still cost memory and search time, so drop them once they are many.
-            self._state = self._compacted(state) if 4 * alive.sum() < 3 * len(alive) else state
+            due = 4 * np.count_nonzero(alive) < 3 * len(alive)
+            self._state = self._compacted(state) if due else state
 
     @property
     def _learns_from_rows(self) -> bool:
@@ -286,5 +321,6 @@ class Index:
     @classmethod
     def load(cls, path: Path, *, n_jobs: int | None = None) -> Self:
         """Reads what `save` wrote. A damaged file is a ValueError."""
+        count_threads(n_jobs)  # so that a bad one is not blamed on the file
         with _storage.reading(path, "Index") as (saved, _, _):
             return cls._restore(*saved, n_jobs)

@@ -100,10 +100,15 @@ class Measure:
 
     def no_overlap_score(self, width: int) -> float | None:
         """What every pair without a shared term scores, or None if that depends on the rows."""
-        values = np.array([1.0, 3.0, 0.25, 7.0])
-        shape = (2, max(width, 2))
-        # Two rows of different sizes in column 0, against two in column 1.
-        x, y = (Matrix(np.arange(3), np.full(2, i), values[i::2].copy(), shape) for i in (0, 1))
+        width = max(width, 2)
+
+        def short_and_long(columns: Array, value: float) -> Matrix:
+            used = np.append(columns[0], columns)
+            values = value * 3.0 ** np.arange(len(used))
+            return Matrix(np.array([0, 1, len(used)]), used, values, (2, width))
+
+        # Rows in the even columns, against rows in the odd ones.
+        x, y = (short_and_long(np.arange(i, min(width, 8), 2), 1 + i / 4) for i in (0, 1))
         scorer, scores = self.scorer([y]), np.empty((2, 2))
         scorer.rows(y, 0, 2).pairwise((scorer.rows(x, 0, 2), 0, 2, None, None), scores)
         return float(scores[0, 0]) if (scores == scores[0, 0]).all() else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, Self
 
+import numpy as np
 from scipy import sparse
 
 from simext._matrix import Array
@@ -35,6 +36,11 @@ class Pairs(_PairArrays):
         pairs = cls(rows, columns, scores)
         pairs.shape = shape
         return pairs
+
+    @classmethod
+    def stack(cls, parts: list[Self]) -> Self:
+        rows, columns, scores = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        return cls.of(rows, columns, scores, parts[0].shape)
 
     def to_sparse(self) -> sparse.csr_array:
         """The pairs as a matrix. A score of 0 is kept, as a stored zero."""

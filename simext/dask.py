@@ -35,12 +35,15 @@ SAMPLE_PER_CLUSTER = 200
 
 def _survey(blocks: Sequence[Future], name: str) -> tuple[list[int], int]:
     """Each block's first row, then the number of rows; and the blocks' width."""
-    if not len(blocks) or not all(isinstance(block, Future) for block in blocks):
+    if not (isinstance(blocks, Sequence) and blocks and all(isinstance(b, Future) for b in blocks)):
         raise TypeError(
             f"{name} must be a list of futures, as client.submit or client.scatter give"
         )
     client = blocks[0].client
-    heights, widths = zip(*client.gather(client.map(np.shape, list(blocks))), strict=True)
+    shapes = client.gather(client.map(np.shape, list(blocks)))
+    if any(len(shape) != 2 for shape in shapes):
+        raise ValueError(f"each block of {name} must be a matrix; for texts, use TextVectorizer")
+    heights, widths = zip(*shapes, strict=True)
     if len(set(widths)) > 1:
         raise ValueError(f"the blocks of {name} differ in width: {sorted(set(widths))} columns")
     return np.cumsum([0, *heights]).tolist(), widths[0]
@@ -151,7 +154,7 @@ def _block_join(
 
 
 def _merge_pairs(parts: list[Pairs], sign: float) -> Pairs:
-    rows, columns, scores = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    rows, columns, scores = Pairs.stack(parts)
     order = np.lexsort((-sign * scores, rows))
     return Pairs.of(rows[order], columns[order], scores[order], parts[0].shape)
 
@@ -227,7 +230,7 @@ def kmeans(
     n_clusters: int = 8,
     measure: MeasureLike = "cosine",
     *,
-    init: MatrixLike = None,
+    init: str | MatrixLike = "k-means++",
     max_iter: int = 100,
     tol: float = 1e-4,
     random_state: int | None = None,
@@ -237,18 +240,18 @@ def kmeans(
 ) -> Clustering:
     """One start of `simext.KMeans`, whose arguments these are.
 
-    Without `init`, the first centres come from clustering a sample of 200 rows per cluster on
-    the client.
+    Unless `init` gives them, the first centres come from clustering a sample of 200 rows per
+    cluster on the client.
     """
-    chosen, k = as_measure(measure), check_k(n_clusters, "n_clusters")
-    rule, (firsts, width) = choose_rule(centre, chosen), _survey(blocks, "blocks")
+    from simext.estimators._centroids import KMeans, check_settings, warn_of_empty_clusters
+
+    chosen, (firsts, width) = as_measure(measure), _survey(blocks, "blocks")
+    rule, k = choose_rule(centre, chosen), check_settings(firsts[-1], n_clusters, max_iter, tol)
     fitted, client = _with_statistics(chosen, blocks), blocks[0].client
     runner = ClusterRunner(
         client.compute([delayed(_make_block)(rows, fitted, centre, n_jobs) for rows in blocks])
     )
-    if init is None:
-        from simext.estimators._centroids import KMeans
-
+    if isinstance(init, str):
         drawn = np.sort(
             np.random.default_rng(random_state).choice(
                 firsts[-1], min(SAMPLE_PER_CLUSTER * k, firsts[-1]), replace=False
@@ -261,10 +264,12 @@ def kmeans(
             )
         ]
         sample = stack(runner.fetch(_sample, local)).to_scipy()
-        init = KMeans(k, chosen, random_state=random_state, centre=centre).fit(sample).centres_
+        model = KMeans(k, chosen, init=init, random_state=random_state, centre=centre)
+        init = model.fit(sample).centres_
     best, centres, n_iter = run_lloyd(
-        runner, check_centres(init, k, width), rule, check_k(max_iter, "max_iter"), tol, progress
+        runner, check_centres(init, k, width), rule, max_iter, tol, progress
     )
+    warn_of_empty_clusters(best.sizes, chosen)
     return Clustering(
         client.map(getattr, best.assignments, ["labels"] * len(blocks)),
         centres.to_scipy(),

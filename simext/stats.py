@@ -78,6 +78,8 @@ def _outcome(statistic: float, p_value: float, effect: float, gaps: Array) -> Di
 
 def summary(accuracies: ArrayLike, confidence: float = 0.95) -> Summary:
     """The papers' summary: errors against a perfect score, and Student's interval for the mean."""
+    if not 0 < confidence < 1:
+        raise ValueError(f"confidence must be between 0 and 1, not {confidence!r}")
     scores = _scores(accuracies)
     mean, error = float(scores.mean()), float(scores.std(ddof=1) / math.sqrt(len(scores)))
     reach = error * float(stats.t.ppf((1 + confidence) / 2, len(scores) - 1))
@@ -86,19 +88,20 @@ def summary(accuracies: ArrayLike, confidence: float = 0.95) -> Summary:
     )
 
 
-def wilcoxon(a: ArrayLike, b: ArrayLike) -> Difference:
-    """The signed-rank test by the normal approximation, for independent pairs.
+def wilcoxon(a: ArrayLike, b: ArrayLike, method: str = "auto") -> Difference:
+    """The signed-rank test, for independent pairs.
 
-    The statistic is z, which is never positive. The effect size is the rank-biserial correlation.
+    `method` is SciPy's: by default p is exact for few pairs, and "asymptotic" is the papers' normal
+    approximation. The statistic is z, which is never positive. The effect size is the
+    rank-biserial correlation.
     """
     gaps = _gaps(a, b)
     changed = gaps[gaps != 0]
     if not len(changed):
         return _outcome(0, 1, 0, gaps)
-    result, ranks = stats.wilcoxon(changed, method="asymptotic"), stats.rankdata(abs(changed))
-    return _outcome(
-        -abs(result.zstatistic), result.pvalue, (ranks * np.sign(changed)).sum() / ranks.sum(), gaps
-    )
+    z, ranks = stats.wilcoxon(changed, method="asymptotic").zstatistic, stats.rankdata(abs(changed))
+    p_value = stats.wilcoxon(changed, method=method).pvalue
+    return _outcome(-abs(z), p_value, (ranks * np.sign(changed)).sum() / ranks.sum(), gaps)
 
 
 def paired_t(a: ArrayLike, b: ArrayLike) -> Difference:
@@ -116,10 +119,12 @@ def corrected_t(a: ArrayLike, b: ArrayLike, test_share: float | None = None) -> 
     share = 1 / len(gaps) if test_share is None else test_share
     if not 0 <= share < 1:
         raise ValueError(f"test_share must be at least 0 and below 1, not {share!r}")
-    mean, spread = gaps.mean(), gaps.std(ddof=1)
+    mean, spread = gaps.mean(), gaps.std(ddof=1) * bool(np.ptp(gaps))
     effect = mean / spread if spread else math.copysign(math.inf, mean) if mean else 0
     t = effect / math.sqrt(1 / len(gaps) + share / (1 - share))
-    return _outcome(t, 2 * stats.t.sf(abs(t), len(gaps) - 1), effect, gaps)
+    # A few coarse scores often differ by the same step. That shows only that their signs agree.
+    p_value = 2 * (0.5 ** len(gaps) if math.isinf(t) else stats.t.sf(abs(t), len(gaps) - 1))
+    return _outcome(t, p_value, effect, gaps)
 
 
 def mcnemar(a_right: ArrayLike, b_right: ArrayLike) -> Difference:
@@ -159,7 +164,7 @@ def holm(p_values: ArrayLike) -> Array:
 
 def friedman(scores: Mapping[str, ArrayLike]) -> Ranking:
     """Whether three or more methods rank alike, given each one's score on several corpora."""
-    columns = [_scores(values) for values in scores.values()]
+    columns = [_scores(values) for _, values in scores.items()]
     if len(columns) < 3 or len(set(map(len, columns))) > 1:
         raise ValueError("friedman needs at least 3 methods, each scored on the same corpora")
     table = np.array(columns)

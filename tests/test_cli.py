@@ -97,6 +97,19 @@ def test_classify(run):
     )
 
 
+def test_classify_says_what_it_could_not_judge(run):
+    files = {"t_tsv": "0\tfox\n1\tred hen\n1\tblue sea\n", "n_tsv": "1.0\tzyzzyva\n"}
+    _, out, err = run("classify", "t.tsv", "n.tsv", "--measure", "euclidean", **files)
+    assert rows(out) == [["0", "1", "0.6667"]]
+    assert "1 texts have no term" in err and "no accuracy" in err
+
+
+def test_accents_and_tab_separated_output(run, tmp_path):
+    names = "Café Müller™\nCafe Muller\nCafe Royal\n"
+    run("similar", "c.txt", "--strip-accents", "--threshold", "1", "-o", "o.tsv", c_txt=names)
+    assert (tmp_path / "o.tsv").read_text() == "id\tmatch\tscore\n0\t1\t1.0\n"
+
+
 def test_cluster(run):
     status, out, err = run(
         "cluster",
@@ -132,6 +145,8 @@ def test_similar(run, monkeypatch):
         q_txt="a\nb\nred fox owl elk\n",
     )[1]
     assert json.loads(out) == {"id": "2", "match": "0", "score": 0.5}
+    across = run("similar", "c.txt", "--threshold", "1", c_txt="a\nb\nc\na\n")[1]
+    assert rows(across) == [["0", "3", "1.0"]]
     names = "drug is safe\ndrug is not safe\nAcme Widgets Ltd\nACME Widgets Ltd.\nAcme Widget Ltd\n"
     assert [
         row[:2] for row in rows(run("similar", "c.txt", "--threshold", ".95", c_txt=names)[1])
@@ -155,13 +170,22 @@ def test_similar(run, monkeypatch):
         (["cluster", "a.txt", "--k", "9", "-o", "kept.csv"], "only 1 texts"),
         (["cluster", "a.txt"], "required"),
         (["similar", "a.txt", "-o", "./a.txt"], "already an input"),
+        (["similar", ".", "-o", "a.txt"], "in the input folder"),
+        (["similar", "a.txt", "-o", "out.xlsx"], "cannot write a .xlsx"),
+        (["similar", "a.txt", "-o", "new/"], "no such folder"),
+        (["similar", "a.txt", "--threshold", "80"], "above 1"),
+        (["compare", "--json", "b.tsv", SAMPLE], "would overwrite the corpus"),
+        (["compare", "--measures", "cosine", "b.tsv"], "put it before"),
         (["similar", "a.txt", "--groups", "--measure", "manhattan"], "needs a --threshold"),
     ],
 )
 def test_errors_are_one_line_and_lose_nothing(run, tmp_path, arguments, message):
-    status, out, err = run(*arguments, a_txt="some text\n", kept_csv="earlier")
+    status, out, err = run(
+        *arguments, a_txt="some text\n", kept_csv="earlier", b_tsv="x\tred fox\n"
+    )
     assert status != 0 and out == "" and err.count("\n") == 1 and message in err
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
         "a.txt": "some text\n",
         "kept.csv": "earlier",
+        "b.tsv": "x\tred fox\n",
     }

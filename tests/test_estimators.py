@@ -220,3 +220,19 @@ def test_more_clusters_than_distinct_rows(measure, init):
 def test_empty_clusters_are_refilled():
     model = simext.KMeans(3, "euclidean", init=[[0], [100], [200]]).fit([[0], [1], [5], [6], [20]])
     assert sorted(np.bincount(model.labels_)) == [1, 2, 2]
+
+
+def test_centres_of_full_rows_keep_their_size():
+    X = [[1], [2], [10], [11]]
+    model = simext.CentroidClassifier("manhattan").fit(X, list("aabb"))
+    assert model.centres_.toarray().tolist() == [[1.5], [10.5]]
+
+
+def test_an_unreachable_row_is_the_worst_score():
+    model = simext.KMeans(1, "kl(smoothing=0)").fit([[1, 0], [2, 0]])
+    assert model.score([[0, 1]]) == -np.inf
+
+
+def test_empty_training_rows_are_pointed_out_where_they_mislead():
+    with pytest.warns(UserWarning, match="1 training rows are empty"):
+        simext.KNeighborsClassifier(1, "euclidean").fit(sparse.csr_array([[0], [1]]), [0, 1])

@@ -73,3 +73,15 @@ def test_in_estimators_and_compare(sample):
 def test_errors_name_the_measure(formula, message):
     with pytest.raises(ValueError, match=f"(?s)formula of mine.*{message}"):
         simext.top_k(X, Y, measure=simext.define_measure("mine", formula), n_jobs=2)
+
+
+def test_a_distance_has_no_filler_score_if_lengths_matter():
+    hamming = simext.define_measure("h", lambda s: s.x_terms + s.y_terms - 2 * s.shared, False)
+    X = [[1, 1, 1, 0, 0, 0, 0, 0], [0, 0, 0, 0, 1, 1, 1, 1], [0, 0, 0, 0, 1, 1, 1, 0]]
+    model = simext.KNeighborsClassifier(1, hamming).fit(X, list("abb"))
+    assert model.predict([[1, 1, 0, 1, 0, 0, 0, 0]]).tolist() == ["a"]
+
+
+@pytest.mark.parametrize("length", [3, 100, 2000])
+def test_asymmetry_is_found_at_any_length(length):
+    assert not simext.define_measure("m", lambda s: s.shared / s.x_terms.clip(length)).symmetric

@@ -1,5 +1,6 @@
 """Changing, saving and loading both kinds of index."""
 
+import copy
 import os
 import pickle
 import signal
@@ -76,11 +77,42 @@ def test_a_range_stands_for_own_rows():
     index = simext.Index(POOL)
     index.remove([3, 11])
     assert_array_equal(index.top_k(range(10, 14)).indices, index.top_k().indices[9:12])
-    whole, parts = (
-        index.join(threshold=0.9),
-        [index.join(range(i, i + 1000), threshold=0.9) for i in (0, 1000, 2000)],
-    )
-    assert_same(map(np.concatenate, zip(*parts, strict=True)), whole)
+    whole = index.join(threshold=0.9)
+    parts = [
+        index.join(range(i, i + 1000), threshold=0.9, where=np.arange(3000) >= i)
+        for i in (0, 1000, 2000)
+    ]
+    assert_same(simext.Pairs.stack(parts), whole)
+
+
+@pytest.mark.parametrize("measure", ["cosine", "tversky", MINE], ids=str)
+def test_new_rows_are_joined_with_older_ones(measure):
+    index = simext.Index(POOL[:700], measure)
+    index.remove([3, 695])
+    index.add(POOL[700:720])
+    bar = np.median(index.top_k(k=1).scores)
+    symmetric = index.measure.symmetric
+    expected = {
+        (j, i) if symmetric and i < 690 else (i, j)
+        for i, j in zip(*index.join(threshold=bar)[:2], strict=True)
+        if (j if symmetric else i) >= 690
+    }
+    found = index.join(range(690, 720), threshold=bar)
+    assert sorted(zip(*found[:2], strict=True)) == sorted(expected) != []
+
+
+def test_an_own_row_outside_the_mask_loses_no_neighbour():
+    index = simext.Index([[1, 0], [1, 1], [0, 1]])
+    assert index.top_k(range(1), 5, where=[False, True, True]).indices.tolist() == [[1, 2]]
+
+
+def test_copies_grow_apart():
+    one = simext.Index(POOL[:80])
+    one.remove({79})
+    one.add(POOL[80:81])
+    other = copy.copy(one)
+    assert (one.add(POOL[81:83]).tolist(), other.add(POOL[90:91]).tolist()) == ([81, 82], [81])
+    assert (one.ids[-4:].tolist(), other.ids[-3:].tolist()) == ([78, 80, 81, 82], [78, 80, 81])
 
 
 def test_refused_changes_change_nothing():
@@ -157,6 +189,32 @@ def test_text_index_after_changes(sample, measure, weighting):
     assert_allclose(index.top_k(queries, 3).scores, fresh.scores, rtol=1e-12, atol=1e-15)
 
 
+def test_removed_words_are_forgotten(tmp_path):
+    index = simext.TextIndex(["red fox", "secret plan"], ngram_range=(np.int64(1), 1))
+    index.add(["zebra fox"])
+    index.remove([1])
+    index.save(tmp_path / "index")
+    assert b"secret" not in (tmp_path / "index").read_bytes()
+    assert_same(index.top_k(["zebra fox"], 1), ([[2]], [[1]]))
+
+
+def test_text_index_keeps_its_own_settings():
+    index = simext.TextIndex(["red fox"], stop_words=(words := ["red"]))
+    words.append("fox")
+    assert index.top_k(["red fox"]).scores.item() == 1
+    with pytest.raises(TypeError, match="iterator"):
+        simext.TextIndex(["red fox"], stop_words=iter(words))
+    with pytest.raises(TypeError, match="'min_df' is not an argument.*min_length"):
+        simext.TextIndex(["red fox"], min_df=2)
+    with pytest.raises(TypeError, match="not one dict"):
+        simext.TextIndex({"a": "red fox"})
+
+
+def test_a_formula_sees_the_vocabulary_as_the_width():
+    width = simext.define_measure("width", lambda s: s.n_columns + s.shared)
+    assert simext.TextIndex(["red fox", "owl"], width).top_k(["owl"]).scores.tolist() == [[4, 3]]
+
+
 def test_text_index_is_the_vectorizer_then_a_search(sample):
     X = simext.TextVectorizer(stop_words=None, min_length=1).fit_transform(sample.texts)
     assert_same(simext.TextIndex(sample.texts).top_k(), simext.top_k(X))
@@ -190,9 +248,9 @@ def test_save_move_and_load(measure, tmp_path):
     index.remove([5, 2999])
     index.save(tmp_path / "a")
     (tmp_path / "a").rename(tmp_path / "b")
-    for copy in (simext.Index.load(tmp_path / "b"), pickle.loads(pickle.dumps(index))):
-        assert_same(copy.top_k(QUERIES), index.top_k(QUERIES))
-        assert copy.add(QUERIES[:1]).tolist() == [3000]
+    for again in (simext.Index.load(tmp_path / "b"), pickle.loads(pickle.dumps(index))):
+        assert_same(again.top_k(QUERIES), index.top_k(QUERIES))
+        assert again.add(QUERIES[:1]).tolist() == [3000]
 
 
 @pytest.mark.parametrize(
@@ -205,9 +263,9 @@ def test_save_move_and_load(measure, tmp_path):
 def test_save_texts(sample, options, tmp_path):
     index = simext.TextIndex([*sample.texts, "naïve 猫"], **options)
     index.save(tmp_path / "index")
-    for copy in (simext.TextIndex.load(tmp_path / "index"), pickle.loads(pickle.dumps(index))):
-        assert_same(copy.top_k(["the naïve loaf"]), index.top_k(["the naïve loaf"]))
-        assert copy.add(["new"]).tolist() == [201]
+    for again in (simext.TextIndex.load(tmp_path / "index"), pickle.loads(pickle.dumps(index))):
+        assert_same(again.top_k(["the naïve loaf"]), index.top_k(["the naïve loaf"]))
+        assert again.add(["new"]).tolist() == [201]
     with pytest.raises(ValueError, match="use TextIndex.load"):
         simext.Index.load(tmp_path / "index")
 

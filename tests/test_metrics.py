@@ -56,11 +56,17 @@ def test_the_papers_tests():
     )
     assert (summary.mae, summary.mse) == pytest.approx(((1 - A).mean(), ((1 - A) ** 2).mean()))
     assert stats.paired_t(A, B)[:2] == pytest.approx(scipy_stats.ttest_rel(A, B)[:2])
-    assert stats.wilcoxon(A, B).p_value == pytest.approx(
+    assert stats.wilcoxon(A, B, "asymptotic").p_value == pytest.approx(
         scipy_stats.wilcoxon(A, B, method="asymptotic").pvalue
     )
     behind = stats.wilcoxon(np.zeros(60), np.arange(1, 61))
     assert (round(behind.statistic, 3), behind.direction, behind.effect_size) == (-6.736, -1, -1)
+
+
+def test_few_scores_prove_little():
+    assert stats.wilcoxon([91, 82, 73, 94, 85], [90, 80, 70, 90, 80]).p_value == 2 / 2**5
+    assert stats.corrected_t([0.9, 0.8], [0.89, 0.79]).p_value == 2 / 2**2
+    assert stats.paired_t([0.4, 0.8, 0.6], [0.3, 0.7, 0.5]).p_value == 2 / 2**3
 
 
 def test_the_tests_that_hold():

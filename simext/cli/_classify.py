@@ -50,15 +50,27 @@ def run(options: Namespace) -> None:
         classes, codes = np.unique(labels[filled], return_inverse=True)
         index = simext.Index(rows[filled], options.measure, n_jobs=options.jobs)
         k = choose_k("auto" if options.k is None else options.k, len(index), "--k")
-        predicted, confidences = [], []
+        predicted, confidences, n_unknown = [], [], 0
         for begin in range(0, len(new), BATCH):
             queries = vectorizer.transform(new.texts[begin : begin + BATCH])
             found = index.top_k(queries, k, **running(options))
+            unknown = np.diff(queries.indptr) == 0
+            found.scores[unknown] = -index.measure.sign * np.inf  # so that nobody votes
+            n_unknown += unknown.sum()
             for winners, votes in final_votes(index, codes, found, options.weights):
                 predicted += classes[winners].tolist()
                 confidences += vote_shares(winners, votes, codes).max(axis=1).round(4).tolist()
         write(["id", "label", "confidence"], zip(new.ids, predicted, confidences, strict=True))
-    if new.labels:
+    if n_unknown:
+        tell(options, f"{n_unknown:,} texts have no term of TRAIN's, and get its commonest label")
+    if new.labels and set(new.labels).isdisjoint(classes):
+        example = next(filter(None, new.labels))
+        tell(
+            options,
+            f"no accuracy: NEW's labels, such as {example!r}, are not TRAIN's, such as "
+            f"{classes[0]!r}",
+        )
+    elif new.labels:
         right = [
             guess == label for guess, label in zip(predicted, new.labels, strict=True) if label
         ]

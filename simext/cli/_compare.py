@@ -23,7 +23,7 @@ def numbers(text: str) -> list[int | str]:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("corpora", nargs="+", metavar="CORPUS", help=CORPUS_HELP)
+    parser.add_argument("corpora", nargs="*", metavar="CORPUS", help=CORPUS_HELP)
     parser.add_argument(
         "--measures",
         nargs="+",
@@ -79,7 +79,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_text_options(parser)
 
 
+def _is_labelled_corpus(path: str) -> bool:
+    try:
+        return Path(path).is_file() and simext.read_corpus(path).labels is not None
+    except ValueError:
+        return False
+
+
 def run(options: Namespace) -> None:
+    if not options.corpora:
+        raise ValueError("CORPUS is required; put it before options that take several values")
+    # --json may stand alone, so a corpus that follows it would be taken for its file.
+    if options.json and _is_labelled_corpus(options.json):
+        raise ValueError(f"--json would overwrite the corpus {options.json}; put --json last")
     short = [
         Path(path).resolve().name.removesuffix(".gz").rsplit(".", 1)[0] for path in options.corpora
     ]

@@ -8,10 +8,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import simext
-from simext._files import replacing, write_csv, write_json_lines
+from simext._exports import write_csv, write_json_lines
+from simext._files import replacing
 
 if TYPE_CHECKING:
     from simext.corpus import Corpus
@@ -28,6 +30,9 @@ def add_text_options(parser: ArgumentParser) -> None:
     reading.add_argument(
         "--encoding", help="by default UTF-8, UTF-16 and Windows-1252 are told apart"
     )
+    reading.add_argument(
+        "--keep-html", action="store_true", help="do not replace HTML pages by their text"
+    )
     terms = parser.add_argument_group("terms")
     terms.add_argument(
         "--tokens",
@@ -40,6 +45,7 @@ def add_text_options(parser: ArgumentParser) -> None:
     terms.add_argument("--stop-words", metavar="LANGUAGE", help='a language, or "none"')
     terms.add_argument("--normalize-words", choices=["lemma", "stem", "synonym"])
     terms.add_argument("--language", help="the stemmer's; default: that of the stop words")
+    terms.add_argument("--strip-accents", action="store_true", help="ignore accents on letters")
     parser.add_argument("--jobs", type=int, metavar="N", help="threads; default: every core")
 
 
@@ -52,7 +58,7 @@ def add_model_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--weighting",
         default="sublinear",
-        help="count, binary, tfidf, bm25, blab, entropy; default: sublinear",
+        help="count, binary, tfidf, bm25, blab, or to classify, entropy; default: sublinear",
     )
     parser.add_argument(
         "-o", "--output", default="-", metavar="FILE", help="default: standard output"
@@ -80,20 +86,23 @@ def analysis(options: Namespace) -> dict[str, Any]:
         "stop_words": options.stop_words,
         "normalize_words": options.normalize_words,
         "language": options.language,
+        "strip_accents": options.strip_accents,
     }
     return {name: None if value == "none" else value for name, value in given.items() if value}
 
 
 def read(path: str, options: Namespace, second: bool = False) -> Corpus:
     """A command's second corpus may lack the columns that were named for its first."""
-    from simext.corpus._records import MissingColumnError
+    from simext.corpus._columns import MissingColumnError
 
     columns = {
         name: getattr(options, name) for name in ("text_column", "label_column", "id_column")
     }
     while True:
         try:
-            return simext.read_corpus(path, **columns, encoding=options.encoding)
+            return simext.read_corpus(
+                path, **columns, encoding=options.encoding, html=not options.keep_html
+            )
         except MissingColumnError as error:
             # With no text column either, the file has no header, and so none of the columns.
             lacking = [error.option] if columns[error.option] else list(columns)
@@ -108,10 +117,14 @@ def output(path: str, inputs: Iterable[str | None]) -> Iterator[IO[str]]:
     if path == "-":
         yield sys.stdout
         return
-    if os.path.realpath(path) in [os.path.realpath(other) for other in inputs if other]:
-        raise ValueError(
-            f"{path} is already an input or output of this command; choose another file"
-        )
+    for other in filter(None, inputs):
+        if Path(path).resolve().is_relative_to(Path(other).resolve()):
+            place = (
+                f"in the input folder {other}"
+                if os.path.isdir(other)
+                else "already an input or output of this command"
+            )
+            raise ValueError(f"{path} is {place}; choose another file")
     with replacing(path) as file:
         yield file
 
@@ -121,11 +134,15 @@ def records(
     options: Namespace, *inputs: str | None
 ) -> Iterator[Callable[[Sequence[str], Iterable[Sequence[Any]]], None]]:
     """Gives the function that writes a header and rows."""
-    style = options.format or (
-        "jsonl" if options.output.endswith((".jsonl", ".ndjson", ".json")) else "csv"
-    )
+    suffix = Path(options.output).suffix.lower()
+    if not options.format and suffix in (".gz", ".zip", ".xls", ".xlsx", ".parquet"):
+        raise ValueError(f"cannot write a {suffix} file; name it .csv, .tsv or .jsonl")
+    style = options.format or ("jsonl" if suffix in (".jsonl", ".ndjson", ".json") else "csv")
     with output(options.output, inputs) as file:
-        yield partial(write_csv if style == "csv" else write_json_lines, file)
+        if style == "jsonl":
+            yield partial(write_json_lines, file)
+        else:
+            yield partial(write_csv, file, delimiter="\t" if suffix == ".tsv" else ",")
 
 
 def tell(options: Namespace, text: str) -> None:

@@ -48,6 +48,10 @@ def run(options: Namespace) -> None:
         if not measure.higher_is_closer or measure.range[1] != 1:
             raise ValueError(f"--groups under {measure} needs a --threshold")
         options.threshold = GROUP_THRESHOLD
+    if measure.higher_is_closer and (options.threshold or 0) > measure.range[1]:
+        raise ValueError(
+            f"--threshold is above {measure.range[1]:g}, the most that {measure} gives"
+        )
     with records(options, options.corpus, options.queries) as write:
         corpus = read(options.corpus, options)
         queries = read(options.queries, options, second=True) if options.queries else corpus
@@ -84,7 +88,10 @@ def _matches(
             own = range(begin, min(begin + BATCH, len(queries)))
             batch = own if queries is corpus else queries.texts[own.start : own.stop]
             if options.threshold is not None and options.k is None:
-                rows, columns, scores = index.join(batch, threshold=options.threshold)
+                # Earlier batches have listed their pairs with this one.
+                once = queries is corpus and index.measure.symmetric
+                where = np.arange(len(corpus)) >= begin if once else None
+                rows, columns, scores = index.join(batch, threshold=options.threshold, where=where)
                 rows = rows if queries is corpus else rows + begin
             else:
                 rows, columns, scores = _nearest(index, batch, options)

@@ -30,15 +30,22 @@ class MeasureEstimator(BaseEstimator):
         return tags
 
     def _training_rows(self, X: MatrixLike) -> Matrix:
-        return as_matrix(validate_data(self, X, **CHECKS))
+        return as_matrix(validate_data(self, _not_texts(X), **CHECKS))
 
     def _labelled_rows(self, X: MatrixLike, y: Any) -> tuple[Matrix, Array]:
         """Sets classes_, and gives each row's class as its place there."""
-        X, y = validate_data(self, X, y, **CHECKS)
+        X, y = validate_data(self, _not_texts(X), y, **CHECKS)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         return as_matrix(X), labels
 
     def _new_rows(self, X: MatrixLike) -> Matrix:
         check_is_fitted(self)
-        return as_matrix(validate_data(self, X, reset=False, **CHECKS))
+        return as_matrix(validate_data(self, _not_texts(X), reset=False, **CHECKS))
+
+
+def _not_texts(X: MatrixLike) -> MatrixLike:
+    """scikit-learn would advise reshaping them."""
+    if isinstance(X, list | tuple) and X and isinstance(X[0], str):
+        raise ValueError("X must be a matrix, not texts; put a TextVectorizer first")
+    return X

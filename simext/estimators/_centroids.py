@@ -32,10 +32,8 @@ class CentreEstimator(MeasureEstimator):
     measure_: Measure
     n_jobs: int | None
 
-    def _closest(self, X: MatrixLike) -> tuple[Array, Array]:
-        labels, scores = top_k(
-            self._new_rows(X), self.centres_, 1, self.measure_, n_jobs=self.n_jobs
-        )
+    def _closest(self, rows: Matrix) -> tuple[Array, Array]:
+        labels, scores = top_k(rows, self.centres_, 1, self.measure_, n_jobs=self.n_jobs)
         return labels[:, 0], scores[:, 0]
 
 
@@ -80,9 +78,29 @@ class CentroidClassifier(ClassifierMixin, CentreEstimator):
         return self
 
     def predict(self, X: MatrixLike) -> Array:
-        labels, scores = self._closest(X)
+        labels, scores = self._closest(self._new_rows(X))
         informed = self.measure_.is_evidence(scores, self.n_features_in_)
         return self.classes_[np.where(informed, labels, self._default)]
+
+
+def check_settings(n_rows: int, n_clusters: int, max_iter: int, tol: float) -> int:
+    """Returns the number of clusters."""
+    check_k(max_iter, "max_iter")
+    if (k := check_k(n_clusters, "n_clusters")) > n_rows:
+        raise ValueError(f"n_samples={n_rows} is too few rows for n_clusters={k}")
+    if not tol >= 0:
+        raise ValueError(f"tol must be at least 0, not {tol!r}")
+    return k
+
+
+def warn_of_empty_clusters(sizes: Array, measure: Measure) -> None:
+    if not sizes.all():
+        warnings.warn(
+            f"found only {np.count_nonzero(sizes)} distinct clusters of the {len(sizes)} asked "
+            f"for; X may have too few rows that differ under {measure}",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, CentreEstimator):
@@ -150,11 +168,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ce
 
     def fit(self, X: MatrixLike, y: object = None, sample_weight: Any = None) -> Self:
         rows = self._training_rows(X)
-        k, max_iter = check_k(self.n_clusters, "n_clusters"), check_k(self.max_iter, "max_iter")
-        if k > rows.shape[0]:
-            raise ValueError(f"n_samples={rows.shape[0]} is too few rows for n_clusters={k}")
-        if not self.tol >= 0:
-            raise ValueError(f"tol must be at least 0, not {self.tol!r}")
+        k = check_settings(rows.shape[0], self.n_clusters, self.max_iter, self.tol)
         measure = as_measure(self.measure).fitted(rows)
         rule = choose_rule(self.centre, measure)
         block = Block(rows, _weights(sample_weight, rows.shape[0]), measure, rule, self.n_jobs)
@@ -163,20 +177,19 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ce
         best, centres, self.n_iter_ = min(
             (
                 run_lloyd(
-                    LocalRunner(block), start, rule, max_iter, self.tol, self.progress, shortcut
+                    LocalRunner(block),
+                    start,
+                    rule,
+                    self.max_iter,
+                    self.tol,
+                    self.progress,
+                    shortcut,
                 )
                 for start in starts
             ),
             key=lambda outcome: outcome[0].badness,
         )
-        if not best.sizes.all():
-            warnings.warn(
-                f"found only {np.count_nonzero(best.sizes)} distinct clusters of the {k} asked "
-                "for; X may have "
-                f"too few rows that differ under {measure}",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
+        warn_of_empty_clusters(best.sizes, measure)
         self.measure_, self.centres_, self.labels_ = (
             measure,
             centres.to_scipy(),
@@ -201,7 +214,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ce
         return self.centres_.toarray(out=dense)
 
     def predict(self, X: MatrixLike) -> Array:
-        return self._closest(X)[0]
+        return self._closest(self._new_rows(X))[0]
 
     def transform(self, X: MatrixLike) -> Array:
         """Each row's distance to each centre; for a measure with no distance, its negated score."""
@@ -209,9 +222,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ce
         return self.measure_.to_loss(scores)
 
     def score(self, X: MatrixLike, y: object = None, sample_weight: Any = None) -> float:
-        """The negated inertia of X."""
-        scores = self._closest(X)[1]
-        return -total_loss(self.measure_, scores, _weights(sample_weight, len(scores)))[1]
+        """The negated inertia of X; -inf if a row with terms is infinitely far from all centres."""
+        rows = self._new_rows(X)
+        scores, weights = self._closest(rows)[1], _weights(sample_weight, rows.shape[0])
+        lost = np.isinf(scores) & (weights > 0) & (np.diff(rows.indptr) > 0)
+        return -np.inf if lost.any() else -total_loss(self.measure_, scores, weights)[1]
 
 
 def _weights(given: Any, n: int) -> Array:

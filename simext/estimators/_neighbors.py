@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -70,6 +71,13 @@ class KNeighborsClassifier(ClassifierMixin, MeasureEstimator):
         rows, self._labels = self._labelled_rows(X, y)
         self.n_neighbors_ = choose_k(self.n_neighbors, rows.shape[0], "n_neighbors")
         self.index_ = Index(rows, self.measure, n_jobs=self.n_jobs)
+        n_empty, measure = np.count_nonzero(np.diff(rows.indptr) == 0), self.index_.measure
+        if n_empty and sparse.issparse(X) and measure.no_overlap_score(rows.shape[1]) is None:
+            warnings.warn(
+                f"{n_empty} training rows are empty, and under {measure} an empty row can be "
+                "close to every other; if they are texts with no terms, leave them out",
+                stacklevel=2,
+            )
         return self
 
     def kneighbors(

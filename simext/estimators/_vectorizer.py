@@ -44,6 +44,8 @@ class TextVectorizer(Vectorizer, TransformerMixin, TextEstimator, auto_wrap_outp
     ngram_range : (int, int), optional
         By default (1, 1) for words and (3, 3) for characters.
     lowercase : bool
+    strip_accents : bool
+        Read "Café" as "Cafe".
     min_length : int
         The fewest characters in a word.
     language : str, optional

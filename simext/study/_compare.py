@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from typing import Any
 
 from simext._engine import check_k
@@ -69,8 +70,8 @@ def compare(
     n_jobs : int, optional
     progress : bool
     **analysis
-        TextVectorizer's tokens, ngram_range, lowercase, min_length, stop_words, normalize_words
-        and language.
+        TextVectorizer's tokens, ngram_range, lowercase, strip_accents, min_length, stop_words,
+        normalize_words and language.
 
     Examples
     --------
@@ -92,6 +93,11 @@ def compare(
         raise ValueError("folds must be at least 2")
     if not 0 < alpha < 1:
         raise ValueError(f"alpha must be between 0 and 1, not {alpha!r}")
+    if not isinstance(random_state, Integral | None):
+        raise TypeError(f"random_state must be a whole number or None, not {random_state!r}")
+    for name in analysis:
+        if name in ("measure", "weighting"):
+            raise TypeError(f"compare has no argument {name!r}; it takes {name}s=")
     plan = Plan(
         list(dict.fromkeys(map(as_measure, _listed(measures)))),
         _listed(weightings),

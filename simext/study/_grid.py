@@ -38,7 +38,7 @@ def with_defaults(plan: Plan, metric: str, allowed: Sequence[str]) -> Plan:
 
 
 def count_terms(corpus: Labelled, plan: Plan) -> Matrix:
-    return stack(Analyzer(**plan.analysis).count(corpus.texts, plan.n_jobs).sorted_counts()[1])
+    return stack(Analyzer.of(plan.analysis).count(corpus.texts, plan.n_jobs).sorted_counts()[1])
 
 
 def vectorized(

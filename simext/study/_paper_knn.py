@@ -146,7 +146,7 @@ def _tabulate(study: Study, measures: Sequence[Measure]) -> None:
 def _tests(name: str, scores: list[float], own: list[float]) -> Row:
     summary, ranks, t = (
         stats.summary(scores),
-        stats.wilcoxon(own, scores),
+        stats.wilcoxon(own, scores, "asymptotic"),
         stats.paired_t(own, scores),
     )
     return {

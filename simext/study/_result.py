@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import html
 import json
+import os
 import textwrap
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple
 
 from tabulate import tabulate
 
-from simext._files import as_json, write_csv
+from simext._exports import as_json, write_csv
+from simext._files import Path, replacing
 from simext._matrix import Array
 
 Row = dict[str, Any]
@@ -92,25 +95,31 @@ class Study:
             *tables[:place], figures, *tables[place:],
         ])  # fmt: skip
 
-    def write_csv(self, file: IO[str]) -> None:
-        """Writes `scores` to an open text file."""
-        write_csv(file, list(self.scores[0]), (list(row.values()) for row in self.scores))
+    def write_csv(self, file: Path | IO[str]) -> None:
+        """Writes `scores` to a path or an open text file."""
+        with _opened(file) as out:
+            write_csv(out, list(self.scores[0]), (list(row.values()) for row in self.scores))
 
-    def write_json(self, file: IO[str]) -> None:
-        """Writes the verdict, ranking, tables and scores to an open text file."""
+    def write_json(self, file: Path | IO[str]) -> None:
+        """Writes the verdict, ranking, tables and scores to a path or an open text file."""
         parts = {
             name: getattr(self, name)
             for name in ("verdict", "method", "notes", "ranking", "scores")
         }
-        json.dump(
-            as_json(parts | {"tables": [table._asdict() for table in self.tables]}),
-            file,
-            ensure_ascii=False,
-        )
-        file.write("\n")
+        parts["tables"] = [table._asdict() for table in self.tables]
+        with _opened(file) as out:
+            out.write(json.dumps(as_json(parts), ensure_ascii=False) + "\n")
 
-    def write_report(self, file: IO[str]) -> None:
-        """Writes one self-contained HTML page to an open UTF-8 file. Needs the extra [report]."""
+    def write_report(self, file: Path | IO[str]) -> None:
+        """Writes one self-contained HTML page to a path or an open UTF-8 file.
+
+        Needs the extra [report].
+        """
         from simext.study._report import page
 
-        file.write(page(self))
+        with _opened(file) as out:
+            out.write(page(self))
+
+
+def _opened(file: Path | IO[str]) -> AbstractContextManager[IO[str]]:
+    return replacing(file) if isinstance(file, str | os.PathLike) else nullcontext(file)

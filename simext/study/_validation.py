@@ -61,6 +61,12 @@ def classify(corpora: Sequence[Labelled], plan: Plan) -> Study:
                 ["accuracy", "f1"],
                 plan,
             )
+            guessing = np.bincount(corpus.labels).max() / len(corpus.labels)
+            if best["accuracy"] < guessing + 0.005:
+                study.notes.append(
+                    f"In {corpus.name}, always naming the commonest class is about as accurate as "
+                    f"the leader, or more: {guessing:.3f}."
+                )
             table = confusion_matrix(
                 corpus.labels, predictions[tuple(best[key] for key in CHOICES)]
             )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from itertools import chain, islice, pairwise, repeat
 from numbers import Integral
@@ -32,9 +32,9 @@ BATCH_BYTES = 1 << 20
 
 
 def check_texts(texts: Any) -> Iterable[str]:
-    """A string is an iterable too, as is a table, of its column names."""
+    """A string is an iterable too, as is a table or a dict, of its keys."""
     if (
-        isinstance(texts, str | bytes | os.PathLike)
+        isinstance(texts, str | bytes | os.PathLike | Mapping)
         or not isinstance(texts, Iterable)
         or getattr(texts, "ndim", 1) != 1
     ):
@@ -97,7 +97,7 @@ def drain(items: list[Item]) -> Iterator[Item]:
         yield items.pop()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Analyzer:
     """The settings that decide a text's terms. TextVectorizer documents them."""
 
@@ -108,6 +108,18 @@ class Analyzer:
     stop_words: StopWords = "english"
     normalize_words: Normalizer = None
     language: str | None = None
+    strip_accents: bool = False
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Analyzer:
+        names = [field.name for field in fields(cls)]
+        for name in options:
+            if name not in names:
+                raise TypeError(
+                    f"{name!r} is not an argument here, nor one of the options for terms: "
+                    f"{', '.join(names)}"
+                )
+        return cls(**options)
 
     def __post_init__(self) -> None:
         if not callable(self.tokens) and self.tokens not in CUTS:
@@ -116,7 +128,7 @@ class Analyzer:
             )
         match self.sizes:
             case (Integral() as low, Integral() as high) if 1 <= int(low) <= int(high) <= 100:
-                pass
+                self.ngram_range = self.ngram_range and (int(low), int(high))
             case _:
                 raise ValueError(
                     "ngram_range must be (shortest, longest) within 1 to 100, not "
@@ -124,6 +136,13 @@ class Analyzer:
                 )
         if self.by_characters and self.normalize_words is not None:
             raise ValueError("normalize_words works on words, so not with character n-grams")
+        # Copies, since later changes by the caller would give queries other terms than the corpus.
+        if isinstance(self.stop_words, Iterator):
+            raise TypeError("stop_words must be a collection of words, not an iterator; use list()")
+        if not isinstance(self.stop_words, str | None):
+            self.stop_words = tuple(sorted(self.stop_words))
+        if isinstance(self.normalize_words, Mapping):
+            self.normalize_words = dict(self.normalize_words)
 
     @property
     def by_characters(self) -> bool:
@@ -154,7 +173,7 @@ class Analyzer:
             if not isinstance(text, str):
                 raise TypeError(f"texts[{position}] is {text!r:.40}, not a string")
             if tokenize or not text.isascii():
-                text = fold(text, self.lowercase)
+                text = fold(text, self.lowercase, self.strip_accents)
             # UTF-8 takes up to 4 bytes a character.
             if len(text) > _core.TEXT_LIMIT // 4:
                 raise ValueError(
@@ -200,15 +219,9 @@ class Analyzer:
         return Counted(batches, known.tokens(), known.heads(), n_jobs)
 
     def _word_rules(self) -> Callable[[list[str]], list[str]]:
-        named = self.stop_words if isinstance(self.stop_words, str) else None
-        listed = (
-            language_stop_words(named)
-            if named
-            else ()
-            if self.stop_words is None
-            else tuple(self.stop_words)
-        )
-        stop_words, shortest = _folded(listed, self.lowercase), self.min_length
+        named = self.stop_words.lower() if isinstance(self.stop_words, str) else None
+        listed = language_stop_words(named) if named else tuple(self.stop_words or ())
+        stop_words, shortest = _folded(listed, self.lowercase, self.strip_accents), self.min_length
         normalize = word_normalizer(self.normalize_words, self.language or named or "english")
 
         def to_terms(words: list[str]) -> list[str]:
@@ -228,8 +241,8 @@ class Analyzer:
 
 
 @lru_cache(maxsize=16)
-def _folded(words: tuple[str, ...], lowercase: bool) -> frozenset[str]:
-    return frozenset(fold(word, lowercase) for word in words)
+def _folded(words: tuple[str, ...], lowercase: bool, strip_accents: bool) -> frozenset[str]:
+    return frozenset(fold(word, lowercase, strip_accents) for word in words)
 
 
 def _is_unspaced(word: str) -> bool:

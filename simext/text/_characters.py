@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from functools import cache
 
@@ -23,16 +24,23 @@ UNSPACED = [
 ]
 HAN_PLANES = (0x20000, 0x40000)
 JOINERS = "-./~=+"
-# Curly apostrophes, and invisible marks that would split a word or hide in it.
-REPLACED = dict.fromkeys("\u2018\u2019\u02bc", "'") | dict.fromkeys(
-    "\xad\u200c\u200d\u2060\ufe0f\ufeff", ""
+# Curly apostrophes; invisible marks that would split a word or hide in it; and the trade mark
+# sign, which NFKC would make two letters of the word before it.
+REPLACED = (
+    dict.fromkeys("\u2018\u2019\u02bc", "'")
+    | dict.fromkeys("\xad\u200c\u200d\u2060\ufe0f\ufeff", "")
+    | {"\u2122": " "}
 )
+# Not all combining marks: in Indic scripts, those are the vowels.
+ACCENTS = re.compile("[\u0300-\u036f]")
 
 
-def fold(text: str, lowercase: bool) -> str:
+def fold(text: str, lowercase: bool, strip_accents: bool) -> str:
     """One spelling for text that reads the same."""
     for old, new in REPLACED.items():
         text = text.replace(old, new)
+    if strip_accents:
+        text = ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     text = unicodedata.normalize("NFKC", text)
     return unicodedata.normalize("NFKC", text.casefold()) if lowercase else text
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import copy
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, fields, replace
-from itertools import count
+from itertools import compress, count
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from simext._files import Path
 from simext._index import Index
 from simext._matrix import MAX_COLUMNS, Array, Matrix, stack
 from simext._measures import Measure, MeasureLike, Statistics, as_measure
+from simext._parallel import count_threads
 from simext._results import Neighbors, Pairs
 from simext._search import paired
 from simext.text._analyzer import Analyzer
@@ -34,14 +35,22 @@ SMALL_INDEX = 1000
 class State:
     index: Index
     weighting: Weighting
-    counts: tuple[Matrix, ...]
-    ids: Array  # of the rows in `counts`, which may include removed ones
+    # Shared with later states, and grown by them, until a refresh drops terms from it.
+    vocabulary: dict[str, int]
+    counts: tuple[Matrix, ...]  # may include removed texts
+    first_ids: Array  # of the rows in counts[0]; the others have the latest ids
     next_id: int
     n_changes: int  # since the weights were learnt
 
     @property
     def n_terms(self) -> int:
         return len(self.weighting.term_weights) - 1
+
+    @property
+    def ids(self) -> Array:
+        """Of the rows in `counts`."""
+        n_added = sum(part.shape[0] for part in self.counts[1:])
+        return np.append(self.first_ids, np.arange(self.next_id - n_added, self.next_id))
 
     def live_counts(self) -> Matrix:
         return stack(self.counts).take(np.searchsorted(self.ids, self.index.ids))
@@ -63,8 +72,9 @@ class TextIndex:
     n_jobs : int, optional
     progress : bool
     **analysis
-        TextVectorizer's tokens, ngram_range, lowercase, min_length, stop_words, normalize_words
-        and language. Here every word is kept by default, since "not" can be the whole difference.
+        TextVectorizer's tokens, ngram_range, lowercase, strip_accents, min_length, stop_words,
+        normalize_words and language. Here every word is kept by default, since "not" can be the
+        whole difference.
 
     Examples
     --------
@@ -98,11 +108,10 @@ class TextIndex:
                 "a TextIndex numbers its own columns, so its measure cannot have a reference"
             )
         terms, parts = self._analyzer.count(texts, n_jobs, progress).sorted_counts()
-        self._vocabulary = dict(zip(terms, count()))
         counts = stack(parts)
         counts = counts._replace(shape=(counts.shape[0], MAX_COLUMNS))
         self._state = self._learnt(
-            counts, np.arange(counts.shape[0]), counts.shape[0], len(self._vocabulary)
+            counts, np.arange(counts.shape[0]), counts.shape[0], dict(zip(terms, count()))
         )
 
     def _configure(
@@ -114,12 +123,13 @@ class TextIndex:
         n_jobs: int | None,
     ) -> None:
         self.measure, self.weighting, self.norm, self.n_jobs = measure, weighting, norm, n_jobs
-        self._analyzer = Analyzer(**analysis)
+        self._analyzer = Analyzer.of(analysis)
         self._changing = threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
         with self._changing:
-            return self.__dict__ | {"_changing": None, "_vocabulary": self._vocabulary.copy()}
+            state = replace(self._state, vocabulary=self._state.vocabulary.copy())
+        return self.__dict__ | {"_changing": None, "_state": state}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__ = state | {"_changing": threading.Lock()}
@@ -172,8 +182,8 @@ class TextIndex:
     def _counts(self, state: State, texts: Iterable[str]) -> tuple[Matrix, dict[str, int]]:
         """The texts' counts, and the columns given to terms that the index lacks."""
         counted = self._analyzer.count(texts, self.n_jobs)
-        columns = counted.columns_in(self._vocabulary)
-        # The vocabulary only grows, so what a later add put in it is past this state's terms.
+        columns = counted.columns_in(state.vocabulary)
+        # What a later add put in the vocabulary is past this state's terms.
         unknown = np.flatnonzero((columns < 0) | (columns >= state.n_terms)).tolist()
         new = dict(zip(sorted({counted.terms[i] for i in unknown} - {""}), count(state.n_terms)))
         columns[unknown] = [new.get(counted.terms[i], -1) for i in unknown]
@@ -193,59 +203,66 @@ class TextIndex:
             )
             index = copy.copy(old.index)
             ids = index.add(weighting.apply(counts))
-            state = State(
-                index,
-                weighting,
-                (*old.counts, counts),
-                np.append(old.ids, ids),
-                old.next_id + len(ids),
-                old.n_changes + len(ids),
+            state = replace(
+                old,
+                index=index,
+                weighting=weighting,
+                counts=(*old.counts, counts),
+                next_id=old.next_id + len(ids),
+                n_changes=old.n_changes + len(ids),
             )
-            state = self._refreshed_if_due(state)
-            self._vocabulary.update(new)
+            if self._is_due(state):
+                state = self._refreshed(replace(state, vocabulary=old.vocabulary | new))
+            else:
+                old.vocabulary.update(new)
             self._state = state
         return ids
 
-    def remove(self, ids: ArrayLike) -> None:
+    def remove(self, ids: ArrayLike | Set[int]) -> None:
         """Removes the texts with these ids. If any is not in the index, none is removed."""
         with self._changing:
             old = self._state
             index = copy.copy(old.index)
             index.remove(ids)
-            self._state = self._refreshed_if_due(
-                replace(old, index=index, n_changes=old.n_changes + len(old.index) - len(index))
-            )
+            state = replace(old, index=index, n_changes=old.n_changes + len(old.index) - len(index))
+            self._state = self._refreshed(state) if self._is_due(state) else state
 
     def refresh(self) -> None:
-        """Learns the term weights again, from the texts now in the index."""
+        """Learns the term weights again, and forgets the words that only removed texts had."""
         with self._changing:
             self._state = self._refreshed(self._state)
 
-    def _refreshed_if_due(self, state: State) -> State:
-        due = len(state.index) <= SMALL_INDEX or state.n_changes >= REFRESH_SHARE * len(state.index)
-        return self._refreshed(state) if due else state
+    def _is_due(self, state: State) -> bool:
+        n = len(state.index)
+        return n <= SMALL_INDEX or state.n_changes >= REFRESH_SHARE * n
 
     def _refreshed(self, state: State) -> State:
-        return self._learnt(state.live_counts(), state.index.ids, state.next_id, state.n_terms)
+        counts, vocabulary = state.live_counts(), state.vocabulary
+        used = np.zeros(state.n_terms, bool)
+        used[counts.indices] = True
+        if not used.all():
+            vocabulary = dict(zip(compress(vocabulary, used.tolist()), count()))
+            counts = counts._replace(indices=np.cumsum(used, dtype=np.int32)[counts.indices] - 1)
+        return self._learnt(counts, state.index.ids, state.next_id, vocabulary)
 
-    def _learnt(self, counts: Matrix, ids: Array, next_id: int, n_terms: int) -> State:
-        frequencies = np.bincount(counts.indices, minlength=n_terms)
+    def _learnt(
+        self, counts: Matrix, ids: Array, next_id: int, vocabulary: dict[str, int]
+    ) -> State:
+        frequencies = np.bincount(counts.indices)
         weighting = Weighting.learn(self.weighting, self.norm, [counts], frequencies=frequencies)
         measure = self.measure
-        if "smoothing" in measure.parameters:
-            # Smooth over the vocabulary, not over the columns kept free for new words.
-            measure = replace(
-                measure, statistics=Statistics(n_columns=max(int(np.count_nonzero(frequencies)), 2))
-            )
+        if "smoothing" in measure.parameters or type(measure) is not Measure:
+            # These read the width: give them the vocabulary's, not the columns kept for new words.
+            measure = replace(measure, statistics=Statistics(n_columns=max(len(vocabulary), 2)))
         index = Index._restore(weighting.apply(counts), measure, ids, next_id, self.n_jobs)
-        return State(index, weighting, (counts,), ids, next_id, 0)
+        return State(index, weighting, vocabulary, (counts,), ids, next_id, 0)
 
     # ---- Saving ----
 
     def save(self, path: Path) -> None:
         """Writes the index to one file. The texts themselves are not kept."""
         with self._changing:
-            state, terms = self._state, list(self._vocabulary)
+            state, terms = self._state, list(self._state.vocabulary)
         settings = {
             field.name: _plain(field.name, getattr(self._analyzer, field.name))
             for field in fields(Analyzer)
@@ -269,6 +286,7 @@ class TextIndex:
     def load(cls, path: Path, *, n_jobs: int | None = None) -> Self:
         """Reads what `save` wrote. A damaged file is a ValueError."""
         self = cls.__new__(cls)
+        count_threads(n_jobs)  # so that a bad one is not blamed on the file
         with _storage.reading(path, "TextIndex") as (saved, header, arrays):
             check_weighting(header["weighting"], header["norm"])
             self._configure(
@@ -278,14 +296,17 @@ class TextIndex:
                 header["analysis"],
                 n_jobs,
             )
-            self._vocabulary = dict(zip(header["terms"], count()))
-            weights = arrays.read("term_weights", np.float64, length=len(self._vocabulary) + 1)
+            vocabulary = dict(zip(header["terms"], count()))
+            weights = arrays.read("term_weights", np.float64, length=len(vocabulary) + 1)
             weighting = Weighting(self.weighting, self.norm, weights, float(header["mean_length"]))
             saved.matrix.to_scipy().check_format(full_check=True)
+            if saved.matrix.indices.max(initial=-1) >= len(vocabulary):
+                raise ValueError("a column has no term")
             index = Index._restore(weighting.apply(saved.matrix), *saved[1:], n_jobs)
             self._state = State(
                 index,
                 weighting,
+                vocabulary,
                 (saved.matrix,),
                 saved.ids,
                 saved.next_id,
@@ -299,8 +320,4 @@ def _plain(name: str, setting: Any) -> Any:
         raise ValueError(
             f"cannot save this index: {name} is a Python function, and index files hold no code"
         )
-    if isinstance(setting, Mapping):
-        return dict(setting)
-    if isinstance(setting, Iterable) and not isinstance(setting, str):
-        return sorted(setting)
-    return setting
+    return setting.item() if isinstance(setting, np.generic) else setting

@@ -31,6 +31,7 @@ class Vectorizer:
         tokens: Tokens = "words",
         ngram_range: tuple[int, int] | None = None,
         lowercase: bool = True,
+        strip_accents: bool = False,
         min_length: int = 2,
         language: str | None = None,
         min_df: float = 1,
@@ -47,6 +48,7 @@ class Vectorizer:
         self.tokens = tokens
         self.ngram_range = ngram_range
         self.lowercase = lowercase
+        self.strip_accents = strip_accents
         self.min_length = min_length
         self.language = language
         self.min_df = min_df
