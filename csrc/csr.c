@@ -1,9 +1,6 @@
 #include "csr.h"
 #include "ordering.h"
 
-/* Up to this length, counting each column's smaller ones in vectors beats a real sort. */
-enum { SHORT_ROW = 192 };
-
 static bool is_integer(simext_type type) { return type == SIMEXT_INT32 || type == SIMEXT_INT64; }
 
 simext_status csr_open(csr_reader *reader, const simext_csr *matrix, int64_t begin, int64_t end,

@@ -19,6 +19,11 @@ INLINE double from_bits(uint64_t bits) {
     return value;
 }
 
+/* A double's exponent field as the power of two that it stands for. */
+INLINE double unbiased(uint64_t exponent) {
+    return from_bits(exponent | 0x4330000000000000) - (0x1p52 + 1023);
+}
+
 /* ln((1 + z) / (1 - z)) - 2z, for |z| < 0.172. */
 INLINE double log_series_tail(double z) {
     double w = z * z, w2 = w * w, w4 = w2 * w2;
@@ -33,9 +38,8 @@ INLINE double logarithm(double value) {
     const uint64_t one = 0x3ff0000000000000, root_half = 0x3fe6a09e667f3bcd;
     uint64_t biased = (bits_of(value) + (one - root_half)) >> 52;
     double m = from_bits(bits_of(value) - (biased << 52) + one);
-    double e = from_bits(biased | 0x4330000000000000) - (0x1p52 + 1023);
     double z = (m - 1) / (m + 1);
-    return e * LN2 + (2 * z + log_series_tail(z));
+    return unbiased(biased) * LN2 + (2 * z + log_series_tail(z));
 }
 
 /* ln(1 + value), which keeps its precision near 0. */

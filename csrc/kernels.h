@@ -7,6 +7,8 @@
 
 enum { ROW_UNSORTED = 1, ROW_HAS_ZERO = 2, ROW_BAD_COLUMN = 4, ROW_NOT_FINITE = 8 };
 enum { RANK_LANES = 16, PANEL_LANES = 8, SKETCH_LANES = 64, POSTING_LANES = 32 };
+/* Up to this length, counting each column's smaller ones in vectors beats a real sort. */
+enum { SHORT_ROW = 256 };
 
 /* A row's position in the low half and its value in the high half. */
 typedef uint32_t posting;
@@ -36,7 +38,7 @@ typedef struct kernel_set {
     /* Copies n stored values, and returns the ROW_ flags that apply. */
     int (*copy_row)(const simext_csr *matrix, int64_t start, int32_t n, int32_t *columns,
                     double *values);
-    /* False if a column repeats. `columns` has RANK_LANES spare places. */
+    /* For n <= SHORT_ROW. False if a column repeats. `columns` has RANK_LANES spare places. */
     bool (*sort_by_rank)(int32_t *columns, const double *values, int32_t n, int32_t *sorted_columns,
                          double *sorted_values);
     double (*largest_magnitude)(const double *values, int32_t n, bool *negative);
@@ -50,9 +52,9 @@ typedef struct kernel_set {
                      double sums[2]);
     /* The sum over n aligned pairs of values. `spare` holds n. */
     double (*pair_sum)(sum_kind kind, const double *x, const double *y, int32_t n, double *spare);
-    /* Adds to `width` sums, a multiple of PANEL_LANES. */
+    /* Sets `width` sums, a multiple of PANEL_LANES. `spare` holds as many. */
     void (*panel_sums)(sum_kind kind, const uint16_t *rows, const panel_term *terms,
-                       int32_t n_terms, int32_t width, double *sums);
+                       int32_t n_terms, int32_t width, double *sums, double *spare);
 
     /* Sets `width` sums to the product of a row with a dense columns x width table. */
     void (*table_sums)(const double *table, int32_t width, const row *x, double *sums);

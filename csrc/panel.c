@@ -85,9 +85,8 @@ simext_status panel_sum(panel_work *work, segment *rows, const row *x, const sum
     if (!lists) return SIMEXT_NO_MEMORY;
     int32_t n = list_terms(work, lists, x);
     for (int i = 0; i < n_kinds; i++) {
-        memset(work->sums[i], 0, (size_t)lists->width * sizeof(double));
         work->scoring->kernels->panel_sums(kinds[i], lists->rows, work->terms, n, lists->width,
-                                           work->sums[i]);
+                                           work->sums[i], work->keys);
     }
     return SIMEXT_OK;
 }

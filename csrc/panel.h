@@ -1,5 +1,5 @@
 /* The panel: a segment's inverted lists in float64. Terms are added in column order, so each sum
- * has the bits that pair.c gives. */
+ * has the bits that simext_paired gives. */
 #ifndef SIMEXT_PANEL_H
 #define SIMEXT_PANEL_H
 
@@ -26,7 +26,7 @@ typedef struct {
 } panel_work;
 
 void panel_work_init(panel_work *work, const simext_index *index, int32_t longest_x, arena *memory);
-/* Fills work->sums, one for each of the kinds. */
+/* Fills work->sums, one for each of the kinds, and uses up work->keys. */
 simext_status panel_sum(panel_work *work, segment *rows, const row *x, const sum_kind *kinds,
                         int n_kinds);
 /* Fills work->keys. */

@@ -11,15 +11,16 @@ typedef enum {
     SUM_MINIMUM,
     SUM_X,
     SUM_Y,
+    SUM_SURPRISAL, /* of -ln(x + y), kept as a product so that a pair takes one logarithm */
     SUM_GAUSSIAN,
-    SUM_MIXING,
-    SUM_SURPRISAL
+    SUM_MIXING
 } sum_kind;
 
+/* Those that are kept as sums. */
 #define FOR_EACH_SUM(DO) \
     DO(SUM_COUNT) \
     DO(SUM_PRODUCT) \
-    DO(SUM_MINIMUM) DO(SUM_X) DO(SUM_Y) DO(SUM_GAUSSIAN) DO(SUM_MIXING) DO(SUM_SURPRISAL)
+    DO(SUM_MINIMUM) DO(SUM_X) DO(SUM_Y) DO(SUM_GAUSSIAN) DO(SUM_MIXING)
 
 /* It takes a logarithm or an exponential for each term. */
 INLINE bool is_costly(sum_kind kind) { return kind >= SUM_GAUSSIAN; }
@@ -40,10 +41,25 @@ INLINE double sum_term(sum_kind kind, double x, double y) {
     case SUM_MIXING:
         term = (x + y) * logarithm(x + y) - (x * logarithm(x) + y * logarithm(y));
         break;
-    case SUM_SURPRISAL: term = -logarithm(x + y); break;
     default: break;
     }
     return y != 0 ? term : 0;
+}
+
+INLINE double with_term(double sum, sum_kind kind, double x, double y) {
+    if (kind == SUM_SURPRISAL) return sum * (y != 0 ? x + y : 1);
+    return sum + sum_term(kind, x, y);
+}
+
+/* Brings a product to between 1 and 2. This is exact, so when it is done changes no result. */
+INLINE void move_power(double *product, double *power) {
+    uint64_t bits = bits_of(*product), biased = bits >> 52;
+    *product = from_bits(bits - (biased << 52) + bits_of(1));
+    *power += unbiased(biased);
+}
+
+INLINE double surprisal(double product, double power) {
+    return 0 - (power * LN2 + logarithm(product));
 }
 
 /* A term is at most min(f(x), g(y)) or f(x) * g(y); these are the choices of f and g. */

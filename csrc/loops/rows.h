@@ -25,21 +25,34 @@ static int copy_row(const simext_csr *matrix, int64_t start, int32_t n, int32_t 
     return faults;
 }
 
+/* Several vectors at once, since each addition waits for the last one to the same vector. */
+INLINE void rank_columns(const int32_t *restrict columns, int32_t n, int32_t first,
+                         const int n_vectors, int32_t *restrict ranks) {
+    int32_t held[4][RANK_LANES] = {{0}};
+    for (int32_t j = 0; j < n; j++) {
+        for (int v = 0; v < n_vectors; v++) {
+            KEEP_LOOP
+            for (int i = 0; i < RANK_LANES; i++)
+                held[v][i] += columns[j] < (columns + first)[v * RANK_LANES + i];
+        }
+    }
+    memcpy(ranks + first, held, (size_t)n_vectors * sizeof *held);
+}
+
 static bool sort_by_rank(int32_t *restrict columns, const double *restrict values, int32_t n,
                          int32_t *restrict sorted_columns, double *restrict sorted_values) {
-    int32_t total = 0;
+    int32_t ranks[SHORT_ROW], total = 0;
     for (int i = 0; i < RANK_LANES; i++) columns[n + i] = 0;
-    for (int32_t first = 0; first < n; first += RANK_LANES) {
-        int32_t ranks[RANK_LANES] = {0};
-        for (int32_t j = 0; j < n; j++) {
-            KEEP_LOOP
-            for (int i = 0; i < RANK_LANES; i++) ranks[i] += columns[j] < columns[first + i];
-        }
-        for (int i = 0; i < MIN(RANK_LANES, n - first); i++) {
-            sorted_columns[ranks[i]] = columns[first + i];
-            sorted_values[ranks[i]] = values[first + i];
-            total += ranks[i];
-        }
+    for (int32_t first = 0; first < n; first += 4 * RANK_LANES) {
+        if (n - first <= RANK_LANES) rank_columns(columns, n, first, 1, ranks);
+        else if (n - first <= 2 * RANK_LANES) rank_columns(columns, n, first, 2, ranks);
+        else if (n - first <= 3 * RANK_LANES) rank_columns(columns, n, first, 3, ranks);
+        else rank_columns(columns, n, first, 4, ranks);
+    }
+    for (int32_t i = 0; i < n; i++) {
+        sorted_columns[ranks[i]] = columns[i];
+        sorted_values[ranks[i]] = values[i];
+        total += ranks[i];
     }
     return total == n * (n - 1) / 2;
 }

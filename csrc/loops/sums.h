@@ -18,7 +18,13 @@ static double pair_sum(sum_kind kind, const double *x, const double *y, int32_t 
     if (kind == known) return pair_sum_of(known, x, y, n, spare);
     FOR_EACH_SUM(CASE)
 #undef CASE
-    return 0;
+    if (kind != SUM_SURPRISAL) return 0;
+    double product = 1, power = 0;
+    for (int32_t i = 0; i < n; i++) {
+        product = with_term(product, SUM_SURPRISAL, x[i], y[i]);
+        move_power(&product, &power);
+    }
+    return surprisal(product, power);
 }
 
 /* For the terms that are 0 where x is: adding 0 changes no bit. */
@@ -69,7 +75,7 @@ INLINE void add_lanes(sum_kind kind, double x, const double *restrict values, co
     for (int v = 0; v < lanes / PANEL_LANES; v++) {
         KEEP_LOOP
         for (int i = 0; i < PANEL_LANES; i++)
-            held[v][i] += sum_term(kind, x, values[v * PANEL_LANES + i]);
+            held[v][i] = with_term(held[v][i], kind, x, values[v * PANEL_LANES + i]);
     }
 }
 
@@ -92,8 +98,13 @@ INLINE void add_dense_terms(sum_kind kind, const panel_term *terms, int32_t n_te
 INLINE void add_sparse_term(sum_kind kind, panel_term term, const uint16_t *rows,
                             double *restrict sums) {
     if (!is_costly(kind)) {
-        for (uint32_t i = 0; i < term.count; i++)
-            sums[rows[i]] += sum_term(kind, term.x, term.values[i]);
+        /* A listed row has the term, so some kinds need no test for 0, and some no value. */
+        const bool by_presence = kind == SUM_COUNT || kind == SUM_X;
+        UNROLL
+        for (uint32_t i = 0; i < term.count; i++) {
+            if (kind == SUM_SURPRISAL) sums[rows[i]] *= term.x + term.values[i];
+            else sums[rows[i]] += sum_term(kind, term.x, by_presence ? 1 : term.values[i]);
+        }
         return;
     }
     /* Costly terms are made in whole vectors first, reading a little past the list's end. */
@@ -104,6 +115,7 @@ INLINE void add_sparse_term(sum_kind kind, panel_term term, const uint16_t *rows
         double made[RUN];
         for (int32_t i = 0; i < ROUND_UP(n, PANEL_LANES); i++)
             made[i] = sum_term(kind, term.x, values[i]);
+        UNROLL
         for (int32_t i = 0; i < n; i++) sums[rows[i]] += made[i];
     }
 }
@@ -119,8 +131,23 @@ INLINE void panel_sums_of(sum_kind kind, const uint16_t *rows, const panel_term 
     }
 }
 
+static void panel_surprisals(const uint16_t *rows, const panel_term *terms, int32_t n_terms,
+                             int32_t width, double *restrict products, double *restrict powers) {
+    for (int32_t i = 0; i < width; i++) products[i] = 1, powers[i] = 0;
+    for (int32_t run; n_terms > 0; terms += run, n_terms -= run) {
+        /* As many terms as cannot take a product out of range: each factor is above its x. */
+        double least = terms[0].x;
+        for (run = 1; run < n_terms && (least *= terms[run].x) > 1e-300;) run++;
+        panel_sums_of(SUM_SURPRISAL, rows, terms, run, width, products);
+        for (int32_t i = 0; i < width; i++) move_power(products + i, powers + i);
+    }
+    for (int32_t i = 0; i < width; i++) products[i] = surprisal(products[i], powers[i]);
+}
+
 static void panel_sums(sum_kind kind, const uint16_t *rows, const panel_term *terms,
-                       int32_t n_terms, int32_t width, double *sums) {
+                       int32_t n_terms, int32_t width, double *sums, double *spare) {
+    if (kind == SUM_SURPRISAL) panel_surprisals(rows, terms, n_terms, width, sums, spare);
+    else memset(sums, 0, (size_t)width * sizeof *sums);
 #define CASE(known) \
     if (kind == known) panel_sums_of(known, rows, terms, n_terms, width, sums);
     FOR_EACH_SUM(CASE)
