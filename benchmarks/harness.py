@@ -67,10 +67,11 @@ def measure(case):
         if turn >= 2 and time.perf_counter() > deadline:
             break
         for name, call in {"ours": case.ours, **contenders}.items():
-            # Short calls are repeated at once, so that they are not timed on cold caches.
+            # Short calls are repeated at once. The first meets cold caches, and the last
+            # contender's threads, which may still be spinning.
+            repeats = 20 if best[name] < 1e-3 else 3 if best[name] < 0.2 else 1
             best[name] = min(
-                best[name],
-                *(seconds(call, case.self_timed)[0] for _ in range(20 if best[name] < 1e-3 else 1)),
+                best[name], *(seconds(call, case.self_timed)[0] for _ in range(repeats))
             )
     peer = min(case.peers, key=best.get)
     return {"job": case.name, "seconds": best["ours"], "peer": peer, "peer_seconds": best[peer]}

@@ -135,8 +135,9 @@ static void scatter(const posting *restrict gathered, uint32_t n, uint16_t *rest
     for (uint32_t i = 0; i < n; i++) sums[gathered[i] & 0xffff] += (uint16_t)(gathered[i] >> 16);
 }
 
-static void add_sparse_terms(bounds_work *work, const sketch_layer *layer, query_scale scale,
-                             uint16_t *sums) {
+/* Returns how many postings are left in `gathered`, still to be added. */
+static uint32_t add_sparse_terms(bounds_work *work, const sketch_layer *layer, query_scale scale,
+                                 uint16_t *sums) {
     uint32_t held = 0;
     for (int32_t i = 0; i < work->n_sparse; i++) {
         list_place list = work->sparse[i].list;
@@ -152,7 +153,7 @@ static void add_sparse_terms(bounds_work *work, const sketch_layer *layer, query
                                       work->gathered + held);
         held += list.count;
     }
-    scatter(work->gathered, held, sums);
+    return held;
 }
 
 /* The most that the skipped terms could add to a sum. */
@@ -166,18 +167,23 @@ static double skipped_reach(const bounds_work *work, const sketch_layer *layer, 
     return layer->by_norm ? sqrt(squares) : total;
 }
 
+/* Clears a layer's sums, and sets their unit and offset. */
+static query_scale start_layer(bounds_work *work, const sketch_layer *layer, const row *x,
+                               layer_sums *out) {
+    query_scale scale =
+        (layer->bound.by_minimum ? scale_for_minimum : scale_for_product)(layer, x, &out->unit);
+    /* Dense terms round down, by less than 1 each. */
+    out->offset = (scale.exact ? 0 : work->n_dense) + skipped_reach(work, layer, scale);
+    if (work->dirty) memset(out->sums, 0, (size_t)work->dirty * sizeof *out->sums);
+    return scale;
+}
+
 void add_up_bounds(bounds_work *work, const sketch *lists, const row *x) {
     int32_t height = lists->width * lists->depth;
     for (int l = 0; l < lists->n_layers; l++) {
         const sketch_layer *layer = &lists->layers[l];
-        layer_sums *out = &work->layers[l];
-        bool by_minimum = layer->bound.by_minimum;
-        query_scale scale =
-            (by_minimum ? scale_for_minimum : scale_for_product)(layer, x, &out->unit);
-        /* Dense terms round down, by less than 1 each. */
-        out->offset = (scale.exact ? 0 : work->n_dense) + skipped_reach(work, layer, scale);
-
-        if (work->dirty) memset(out->sums, 0, (size_t)work->dirty * sizeof *out->sums);
+        uint16_t *sums = work->layers[l].sums;
+        query_scale scale = start_layer(work, layer, x, &work->layers[l]);
         for (int32_t i = 0; i < work->n_dense; i++) {
             int64_t column = work->dense[i].list.start;
             work->weighted[i] =
@@ -185,26 +191,44 @@ void add_up_bounds(bounds_work *work, const sketch *lists, const row *x) {
                           layer->dense + column * height / 2, 8 - layer->shifts[column]);
         }
         if (work->n_dense)
-            work->kernels->sketch_sums(by_minimum, work->weighted, work->n_dense, height,
-                                       out->sums);
-        add_sparse_terms(work, layer, scale, out->sums);
+            work->kernels->sketch_sums(layer->bound.by_minimum, work->weighted, work->n_dense,
+                                       height, sums);
+        scatter(work->gathered, add_sparse_terms(work, layer, scale, sums), sums);
     }
     work->dirty = height;
 }
 
-void lift_sums(bounds_work *work) {
+/* Moves the longest sparse list to the end, and returns its length. */
+static uint32_t put_longest_last(bounds_work *work) {
+    if (work->n_sparse == 0) return 0;
+    query_term *longest = work->sparse, *last = work->sparse + work->n_sparse - 1;
+    for (query_term *term = work->sparse; term <= last; term++)
+        longest = term->list.count > longest->list.count ? term : longest;
+    query_term moved = *longest;
+    *longest = *last;
+    *last = moved;
+    return moved.list.count;
+}
+
+void add_up_in_postings(bounds_work *work, const sketch *lists, const row *x) {
     uint16_t *restrict sums = work->layers[0].sums;
+    query_scale scale = start_layer(work, lists->layers, x, work->layers);
+    work->dirty = 0;
+    /* The longest list has most of the postings, and need only look up the others' sums. */
+    const uint32_t n_longest = put_longest_last(work),
+                   n = add_sparse_terms(work, lists->layers, scale, sums), n_others = n - n_longest;
     posting *restrict gathered = work->gathered;
+    scatter(gathered, n_others, sums);
     UNROLL
-    for (int64_t i = 0, n = work->n_postings; i < n; i++) {
+    for (uint32_t i = n_others; i < n; i++) {
+        uint16_t *sum = sums + (gathered[i] & 0xffff);
+        gathered[i] += (uint32_t)*sum << 16;
+        *sum = 0;
+    }
+    UNROLL
+    for (uint32_t i = 0; i < n_others; i++) {
         uint32_t position = gathered[i] & 0xffff;
         gathered[i] = (uint32_t)sums[position] << 16 | position;
         sums[position] = 0;
     }
-    work->dirty = 0;
-}
-
-void restore_sums(bounds_work *work, const sketch *lists) {
-    scatter(work->gathered, (uint32_t)work->n_postings, work->layers[0].sums);
-    work->dirty = lists->width * lists->depth;
 }

@@ -7,7 +7,7 @@
 /* With more terms than this, rounding would take too much of the 16 bits. */
 enum { MAX_SKETCH_TERMS = 16384 };
 /* Postings are gathered this many at a time, so that one long loop adds them up. */
-enum { GATHERED = 4096 };
+enum { GATHERED = SEGMENT_ROWS / 8 };
 
 typedef struct {
     list_place list;
@@ -40,10 +40,8 @@ void find_terms(bounds_work *work, const sketch *lists, const row *x);
  * then stands for the most that they could add. For measures with one sum. */
 void skip_common_terms(bounds_work *work, const sketch *lists, const row *x, double share);
 void add_up_bounds(bounds_work *work, const sketch *lists, const row *x);
-
-/* Where all of a query's postings are in `gathered`, these move the first layer's sums there and
- * back. A row's first posting takes its sum, and any later one 0. */
-void lift_sums(bounds_work *work);
-void restore_sums(bounds_work *work, const sketch *lists);
+/* For one layer, no dense terms, and postings that fit in `gathered`: leaves the sums there. One of
+ * a row's postings holds its sum, and any other 0. */
+void add_up_in_postings(bounds_work *work, const sketch *lists, const row *x);
 
 #endif

@@ -17,7 +17,11 @@ static bool fill_panel(panel *lists, const segment *rows, const scorer *scoring,
     lists->dense = TAKE_ZEROS(&lists->memory, double, lists->terms.n_dense * lists->width);
     lists->values = TAKE_ZEROS(&lists->memory, double, lists->terms.n_postings + PANEL_LANES);
     lists->rows = TAKE(&lists->memory, uint16_t, lists->terms.n_postings);
+    uint64_t *present = lists->present =
+        TAKE_ZEROS(&lists->memory, uint64_t, lists->terms.map.count / 64 + 2);
     if (!slots || lists->memory.failed) return false;
+    for (uint32_t bit = 1; bit <= (uint32_t)lists->terms.map.count; bit++)
+        present[bit / 64] |= (uint64_t)(lists->terms.lists[bit - 1].count != 0) << bit % 64;
     for (int32_t i = rows->n_rows - 1; i >= 0; i--) {
         for (uint32_t j = rows->starts[i], end = rows->starts[i + 1]; j < end; j++) {
             list_place *list = &lists->terms.lists[slots[j]];
@@ -47,7 +51,8 @@ void panel_work_init(panel_work *work, const simext_index *index, int32_t longes
                      arena *memory) {
     int32_t width = ROUND_UP(index->tallest, PANEL_LANES);
     work->scoring = &index->scoring;
-    work->lists = TAKE(memory, list_place, longest_x);
+    work->slots = TAKE(memory, int32_t, longest_x);
+    work->places_in_x = TAKE(memory, int32_t, longest_x);
     work->terms = TAKE(memory, panel_term, (int64_t)longest_x + 1);
     for (int i = 0; i < 2; i++) work->sums[i] = TAKE(memory, double, width);
     work->keys = TAKE(memory, double, width);
@@ -59,18 +64,19 @@ static int32_t list_terms(panel_work *work, const panel *lists, const row *x) {
     const directory terms = lists->terms;
     const double *const bases[] = {lists->values, lists->dense}, *values = x->values;
     const int64_t strides[] = {1, lists->width};
-    list_place *restrict places = work->lists;
+    int32_t *restrict slots = work->slots, *restrict places = work->places_in_x;
     panel_term *restrict found = work->terms;
-    const int32_t length = x->n;
     int32_t n = 0;
-    for (int32_t i = 0; i < length; i++)
-        places[i] = terms.lists[column_map_find(&terms.map, x->columns[i])];
-    for (int32_t i = 0; i < length; i++) {
-        list_place list = places[i];
+    for (int32_t i = 0, length = x->n; i < length; i++) {
+        uint32_t bit = (uint32_t)(slots[n] = column_map_find(&terms.map, x->columns[i])) + 1;
+        places[n] = i;
+        n += (int32_t)(lists->present[bit / 64] >> bit % 64 & 1);
+    }
+    for (int32_t i = 0; i < n; i++) {
+        list_place list = terms.lists[slots[i]];
         uint32_t dense = list.count >= terms.dense_from;
-        found[n] = (panel_term){values[i], bases[dense] + list.start * strides[dense],
+        found[i] = (panel_term){values[places[i]], bases[dense] + list.start * strides[dense],
                                 list.start & (dense - 1), list.count & (dense - 1)};
-        n += list.count != 0;
     }
     for (int32_t i = 0; i < n; i++) {
         PREFETCH(found[i].values);

@@ -10,6 +10,7 @@ typedef struct {
     int32_t width; /* rows, padded to whole vectors */
     double *dense, *values;
     uint16_t *rows;
+    uint64_t *present; /* bit slot + 1 is set if that list is not empty; unlike them, it fits L1 */
     arena memory;
 } panel;
 
@@ -19,7 +20,7 @@ void panel_free(panel *lists);
 
 typedef struct {
     const scorer *scoring;
-    list_place *lists;
+    int32_t *slots, *places_in_x; /* of the query's terms that the panel has */
     panel_term *terms;
     double *sums[2], *keys;
     int32_t *places;

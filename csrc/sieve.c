@@ -102,10 +102,9 @@ static bool sieve_touched_rows(sieve *work) {
     const sketch *lists = work->now.lists;
     bounds_work *bounds = &work->bounds;
     collector *found = work->now.found;
-    if (lists->n_layers > 1 || bounds->n_dense ||
-        bounds->n_postings > MIN(work->now.rows->n_rows / 8, GATHERED))
+    if (lists->n_layers > 1 || bounds->n_dense || bounds->n_postings > work->now.rows->n_rows / 8)
         return false;
-    lift_sums(bounds);
+    add_up_in_postings(bounds, lists, work->now.x);
     bool starting = found->count == 0 && found->k > 0;
     uint64_t limit = UINT64_MAX;
     if (starting && found->k < POSTING_LANES / 2) {
@@ -121,7 +120,6 @@ static bool sieve_touched_rows(sieve *work) {
         found->count = work->exact.n_scored = 0;
         found->bar.row = INT64_MAX;
     }
-    restore_sums(bounds, lists);
     return false;
 }
 
@@ -129,6 +127,7 @@ static bool sieve_touched_rows(sieve *work) {
 
 static void bound_groups(sieve *work) {
     const sketch *lists = work->now.lists;
+    add_up_bounds(&work->bounds, lists, work->now.x);
     for (int l = 0; l < lists->n_layers; l++) {
         work->scoring->kernels->rank_groups(work->bounds.layers[l].sums, lists->depth, lists->width,
                                             work->highest[l], work->levels[l], work->second[l]);
@@ -209,7 +208,6 @@ bool sieve_segment(sieve *work, visit now, double share) {
         (2 * bounds->n_postings + (int64_t)now.rows->n_rows * (4 + bounds->n_dense / 2)) *
         (is_costly(work->scoring->entry->sums[0]) ? 4 : 1);
     if (share > 0) skip_common_terms(bounds, now.lists, now.x, share);
-    add_up_bounds(bounds, now.lists, now.x);
     bool done = sieve_touched_rows(work) || sieve_groups(work);
     unload_query(&work->exact, &now);
     return done;

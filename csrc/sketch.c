@@ -2,9 +2,6 @@
 #include "sketch.h"
 #include "ordering.h"
 
-/* A dense column costs about as much as one posting for every this many rows. */
-enum { ROWS_PER_POSTING = 24 };
-
 void sketch_free(sketch *lists) {
     if (!lists) return;
     column_map_free(&lists->terms.map);
@@ -159,6 +156,12 @@ static void rewind_lists(directory *terms) {
     }
 }
 
+/* A dense column costs about as much as one posting for every 24 rows. Among very short rows it
+ * costs more, since it forces a pass over all sums on a query that would touch few. */
+static uint32_t shortest_dense(const segment *rows, int32_t height) {
+    return (uint32_t)height / (rows->starts[rows->n_rows] < 8 * (uint32_t)rows->n_rows ? 12 : 24);
+}
+
 static bool fill_sketch(sketch *lists, const segment *rows, const scorer *scoring, arena *passing) {
     arena *memory = &lists->memory;
     memory->huge = rows->memory.huge;
@@ -168,7 +171,7 @@ static bool fill_sketch(sketch *lists, const segment *rows, const scorer *scorin
     lists->n_groups = (n + lists->depth - 1) / lists->depth;
     int32_t height = lists->width * lists->depth;
     const int32_t *slots = lists->slots =
-        directory_plan(&lists->terms, rows, (uint32_t)(height / ROWS_PER_POSTING), memory, memory);
+        directory_plan(&lists->terms, rows, shortest_dense(rows, height), memory, memory);
     uint64_t *keys = TAKE(passing, uint64_t, 2 * n);
     uint16_t *positions = TAKE(passing, uint16_t, n);
     lists->cards = TAKE(memory, row_card, height);

@@ -28,12 +28,12 @@ static int copy_row(const simext_csr *matrix, int64_t start, int32_t n, int32_t 
 /* Several vectors at once, since each addition waits for the last one to the same vector. */
 INLINE void rank_columns(const int32_t *restrict columns, int32_t n, int32_t first,
                          const int n_vectors, int32_t *restrict ranks) {
-    int32_t held[4][RANK_LANES] = {{0}};
+    uint32_t held[4][RANK_LANES] = {{0}};
     for (int32_t j = 0; j < n; j++) {
         for (int v = 0; v < n_vectors; v++) {
             KEEP_LOOP
             for (int i = 0; i < RANK_LANES; i++)
-                held[v][i] += columns[j] < (columns + first)[v * RANK_LANES + i];
+                held[v][i] += (uint32_t)(columns[j] - (columns + first)[v * RANK_LANES + i]) >> 31;
         }
     }
     memcpy(ranks + first, held, (size_t)n_vectors * sizeof *held);
