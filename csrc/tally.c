@@ -53,6 +53,11 @@ simext_status simext_tally_move(simext_tally *tally, const int64_t *labels, cons
         if (labels[i] == tally->labels[i]) continue;
         if (labels[i] < 0 || labels[i] >= tally->n_clusters) return SIMEXT_BAD_ARGUMENT;
         row x = index_row(tally->rows, i);
+        for (int32_t j = 0; j < x.n; j++) {
+            const double *line = tally->table + x.columns[j] * (int64_t)tally->width;
+            PREFETCH(line + labels[i]);
+            PREFETCH(line + MAX(tally->labels[i], 0));
+        }
         if (tally->labels[i] >= 0) add_row(tally, &x, tally->labels[i], -weights[i]);
         add_row(tally, &x, tally->labels[i] = (int32_t)labels[i], weights[i]);
     }

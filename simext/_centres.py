@@ -28,6 +28,7 @@ class Rule(NamedTuple):
     cut: bool = False  # only the heaviest terms are kept
     power: int = 1  # the sums are raised to this
     norm: int = 0  # 1 or 2: the centre is scaled to the average row's size in this norm
+    own: bool = False  # the holder is the measure being used
 
 
 RULES = {
@@ -42,6 +43,9 @@ def choose_rule(centre: str, measure: Measure) -> Rule:
     name = measure.centre if centre == "auto" else centre
     if name not in RULES:
         raise ValueError(f"centre must be auto or one of {', '.join(RULES)}, not {name!r}")
+    # These rules add up the very values that their measures score, so one copy of the rows serves.
+    if type(measure) is Measure and name == measure.centre != "cut":
+        return RULES[name]._replace(holder=measure.name, own=True)
     return RULES[name]
 
 
@@ -60,7 +64,8 @@ class Adder:
         if self.width > 4 * len(matrix.values) + 1024:
             self.used, places = np.unique(matrix.indices, return_inverse=True)
             matrix = matrix._replace(indices=places, shape=(matrix.shape[0], len(self.used)))
-        self.rows = whole_rows(_core.Scorer(holder, {}), matrix, n_jobs)
+        self.scorer = _core.Scorer(holder, {})
+        self.rows = whole_rows(self.scorer, matrix, n_jobs)
 
     def sum(self, labels: Array, n_groups: int, weights: Array, max_terms: int) -> Matrix:
         members = np.argsort(labels.astype(np.min_scalar_type(n_groups)), kind="stable")
@@ -113,10 +118,11 @@ class Members:
     def __init__(self, matrix: Matrix, weights: Array, rule: Rule, n_jobs: int | None) -> None:
         self.weights = weights
         self.adder = Adder(matrix, rule.holder, n_jobs)
-        has_sizes = rule.norm and rule.holder == "dot"
+        has_sizes = rule.norm and rule.power == 1
         sizes = own_norms(self.adder.rows, rule.norm) if has_sizes else np.ones(len(weights))
-        self.size = float((sizes * weights).sum())
         self.factors = weights / np.where(sizes > 0, sizes, 1) if rule.unit_rows else weights
+        # Cosine holds rows at a scale of its own, so its centres get norm 1.
+        self.size = float(weights.sum() if rule.holder == "cosine" else (sizes * weights).sum())
         self.n_terms = float((own_norms(self.adder.rows, 0) * weights).sum()) if rule.cut else 0.0
 
     def totals(self, labels: Array, n_groups: int, cut: bool) -> Totals:

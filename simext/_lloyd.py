@@ -10,13 +10,11 @@ import numpy as np
 
 from simext import _core
 from simext._centres import (
-    RULES,
     Members,
     Rule,
     Totals,
     make_centres,
     merge_totals,
-    own_norms,
     whole_rows,
 )
 from simext._engine import PER_PAIR
@@ -60,9 +58,11 @@ class Block:
     ) -> None:
         self.matrix, self.weights = matrix, weights
         self.measure, self.rule, self.n_jobs = measure, rule, n_jobs
-        self.scorer = measure.scorer()
-        self.queries = whole_rows(self.scorer, matrix, n_jobs)
         self.members = Members(matrix, weights, rule, n_jobs)
+        adder = self.members.adder
+        self.shares_rows = rule.own and adder.used is None
+        self.scorer = adder.scorer if self.shares_rows else measure.scorer()
+        self.queries = adder.rows if self.shares_rows else whole_rows(self.scorer, matrix, n_jobs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Block, (self.matrix, self.weights, self.measure, self.rule, self.n_jobs)
@@ -107,24 +107,18 @@ class Shortcut:
 
     @classmethod
     def suits(cls, block: Block, k: int) -> bool:
-        measure, matrix = block.measure, block.matrix
-        linear = type(measure) is Measure and measure.centre in ("mean", "direction", "roots")
-        small = k <= cls.MAX_CLUSTERS and 4 * matrix.shape[1] <= len(matrix.values)
-        return linear and small and block.rule is RULES[measure.centre]
+        narrow = 4 * block.matrix.shape[1] <= len(block.matrix.values)
+        return block.shares_rows and narrow and k <= cls.MAX_CLUSTERS
 
     def __init__(self, block: Block, k: int) -> None:
         self.block, self.k = block, k
         self.tally = _core.Tally(block.queries, k)
-        self.factors = block.weights
-        if block.rule.unit_rows:
-            norms = own_norms(block.queries, 2)
-            self.factors = block.weights / np.where(norms > 0, norms, 1)
 
     def step(self, labels: Array) -> Assignment | None:
         """The assignment to these labels' centres, or None if rounding could have changed it."""
         block, norms = self.block, np.empty(self.k)
         weights = np.bincount(labels, block.weights, self.k)
-        self.tally.move(labels, self.factors, norms)
+        self.tally.move(labels, block.members.factors, norms)
         if not weights.all():
             return None
         norms = (
