@@ -54,8 +54,11 @@ double key_reached_by(int64_t wanted, const kernel_set *kernels, const double *k
 
 void collect_keys(collector *found, const kernel_set *kernels, const double *keys, int32_t n,
                   int64_t first, int32_t *places, double *spare) {
-    double promising =
-        found->count < found->k ? key_reached_by(found->k + 1, kernels, keys, n, spare) : -INFINITY;
+    /* For a small k, some of the keys give nearly as good a start as all. */
+    int32_t n_sampled = (int32_t)MIN(n, 4096 + 256 * found->k);
+    double promising = found->count < found->k
+                           ? key_reached_by(found->k + 1, kernels, keys, n_sampled, spare)
+                           : -INFINITY;
     double floor = MAX(promising, found->bar.key), ceiling = NAN;
     for (;;) {
         for (int32_t start = 0; start < n; start += RUN) {
@@ -78,8 +81,8 @@ void collect_keys(collector *found, const kernel_set *kernels, const double *key
 
 void write_best(collector *found, hit *spare, int64_t k, double sign, int64_t *rows,
                 double *scores) {
-    bool in_order = found->k > 0 && found->k <= FEW_HITS;
-    const hit *sorted = in_order ? found->hits : sort_hits(found->hits, spare, found->count);
+    if (found->k == 0 || found->k > FEW_HITS) sort_hits(found->hits, spare, found->count);
+    const hit *sorted = found->hits;
     for (int64_t i = 0; i < k; i++) {
         rows[i] = i < found->count ? sorted[i].row : -1;
         if (scores) scores[i] = sign * (i < found->count ? sorted[i].key : -INFINITY);

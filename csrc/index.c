@@ -67,7 +67,9 @@ int64_t simext_segment_rows(int64_t n_rows, int64_t n_stored) {
     int64_t length = MAX(n_stored / n_rows, 1),
             height = MIN(MAX((1 << 21) / length, 16384), SEGMENT_ROWS);
     height = MAX(MIN(height, (1 << 24) / length), 1);
-    return (n_rows - 1) / ((n_rows - 1) / height + 1) + 1;
+    /* Each segment costs a query its own best rows, so stretch a little before adding one. */
+    int64_t n_segments = (n_rows - 1) / MIN(height + height / 4, SEGMENT_ROWS) + 1;
+    return (n_rows - 1) / n_segments + 1;
 }
 
 static int64_t segment_end(const simext_csr *matrix, int64_t begin, int64_t end) {

@@ -21,28 +21,26 @@ const uint64_t *sort_by_high_half(uint64_t *keys, uint64_t *spare, int32_t n, ui
     return keys;
 }
 
-static void merge(const hit *left, const hit *middle, const hit *end, hit *out) {
-    const hit *right = middle;
-    while (left < middle && right < end) {
-        bool take_right = beats(*right, *left);
-        *out++ = left[(right - left) & -(int64_t)take_right];
-        right += take_right;
-        left += !take_right;
+/* Both arrays start with the same hits. Merges run from both ends, which halves the waiting. */
+static void sort_into(hit *restrict from, hit *restrict to, int64_t n) {
+    int64_t half = n / 2, left = 0, right = half, left_end = half - 1, right_end = n - 1;
+    if (half > 1) sort_into(to, from, half);
+    if (n - half > 1) sort_into(to + half, from + half, n - half);
+    for (int64_t i = 0; i < half; i++) {
+        int64_t front = beats(from[right], from[left]),
+                back = beats(from[right_end], from[left_end]);
+        to[i] = from[left + ((right - left) & -front)];
+        to[n - 1 - i] = from[right_end + ((left_end - right_end) & -back)];
+        right += front, left += !front;
+        left_end -= back, right_end -= !back;
     }
-    while (left < middle) *out++ = *left++;
-    while (right < end) *out++ = *right++;
+    if (n % 2) to[half] = from[left <= left_end ? left : right];
 }
 
-const hit *sort_hits(hit *hits, hit *spare, int64_t n) {
-    for (int64_t run = 1; run < n; run *= 2) {
-        for (int64_t i = 0; i < n; i += 2 * run) {
-            merge(hits + i, hits + MIN(i + run, n), hits + MIN(i + 2 * run, n), spare + i);
-        }
-        hit *sorted = spare;
-        spare = hits;
-        hits = sorted;
-    }
-    return hits;
+void sort_hits(hit *hits, hit *spare, int64_t n) {
+    if (n < 2) return;
+    memcpy(spare, hits, (size_t)n * sizeof *hits);
+    sort_into(spare, hits, n);
 }
 
 /* Moves the values above the pivot, or equal to it, to the front, and counts them. */

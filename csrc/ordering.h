@@ -15,9 +15,10 @@ INLINE bool beats(hit one, hit other) {
     return (one.key > other.key) | ((one.key == other.key) & (one.row < other.row));
 }
 
-/* Both sorts are stable, and return whichever of their two arrays holds the result. */
+/* Stable. Returns whichever of the two arrays holds the result. */
 const uint64_t *sort_by_high_half(uint64_t *keys, uint64_t *spare, int32_t n, uint32_t highest);
-const hit *sort_hits(hit *hits, hit *spare, int64_t n);
+/* Best first. No row may repeat. */
+void sort_hits(hit *hits, hit *spare, int64_t n);
 
 /* For 1 <= k <= n, and no NaN. Reorders the values. */
 double kth_highest(double *values, int64_t n, int64_t k);

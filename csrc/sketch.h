@@ -46,7 +46,7 @@ typedef struct {
 
 /* With few rows, or where k is a large part of them, scoring all is faster than choosing. */
 INLINE bool suits_sketch(const segment *rows, const scorer *scoring, int64_t k) {
-    return !scoring->entry->irregular && rows->n_rows >= 256 && k <= rows->n_rows / 64;
+    return !scoring->entry->irregular && rows->n_rows >= 256 && k <= rows->n_rows / 100;
 }
 
 /* Builds it on first use; NULL if memory runs out. */

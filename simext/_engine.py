@@ -75,7 +75,8 @@ class Engine:
             check_width(X, Y.shape[1])
         # More parts build faster and search slower, so a long search takes fewer.
         short = k is None or k == _core.EVERY_ROW or (X is not None and X.shape[0] * 4 < Y.shape[0])
-        n_parts = min(count_threads(n_jobs), len(Y.values) // (50_000 if short else 1_000_000) + 1)
+        per_part = 50_000 if short else 100_000 * max(k or 0, 10)
+        n_parts = min(count_threads(n_jobs), len(Y.values) // per_part + 1)
         scorer = measure.scorer([Y])
         return cls(
             measure, scorer, build_parts(scorer, Y, k, n_jobs, n_parts), Y.shape[1], len(Y.values)

@@ -158,7 +158,8 @@ def test_centre_rules():
 
     norms, mean = np.linalg.norm(rows, axis=1), rows[:29].mean(axis=0)
     direction = (rows / norms[:, None])[:29].sum(axis=0)
-    assert_allclose(centre("cosine"), direction / np.linalg.norm(direction) * norms.mean())
+    assert_allclose(centre("cosine"), direction / np.linalg.norm(direction))
+    assert_allclose(centre("tanimoto"), direction / np.linalg.norm(direction) * norms.mean())
     roots = np.sqrt(rows / rows.sum(axis=1, keepdims=True))[:29].sum(axis=0) ** 2
     assert_allclose(centre("hellinger"), roots / roots.sum())
     cut = mean * (mean >= np.sort(mean)[-round(3 * np.count_nonzero(rows) / 30)])
