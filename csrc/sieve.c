@@ -91,6 +91,7 @@ static bool sieve_lifted(sieve *work, posting least, uint64_t limit) {
         list_row(work, kept, position % width, position);
         work->listed.sums[0][kept] = (uint16_t)(found[i] >> 16);
         kept += found[i] < limit;
+        PREFETCH(work->now.lists->cards + position);
     }
     if (kept) sieve_listed(work, kept, -INFINITY, NAN);
     score_waiting(&work->exact, &work->now);

@@ -51,7 +51,7 @@ def check_searches(X, Y, measure, scores, ks=(1, 10, 200), **options):
 @every_measure
 @pytest.mark.parametrize("values", ["real", "counts", "binary", "signed"])
 def test_all_functions_match_brute_force(measure, values, isa):
-    X, Y = random_rows(30, 150, 12, 1, values), random_rows(700, 150, 12, 2, values)
+    X, Y = random_rows(30, 150, 12, 1, values), random_rows(1100, 150, 12, 2, values)
     X = sparse.vstack([X, Y[:5], 3 * Y[5:7]], format="csr")
     if values == "signed" and not measure.allows_negative:
         with pytest.raises(ValueError, match=measure.name):
@@ -88,7 +88,7 @@ def test_several_segments_any_threads_any_instruction_set(
 
 @every_measure
 def test_self_search(measure):
-    X = random_rows(900, 3000, 25, 5, "counts")
+    X = random_rows(1100, 3000, 25, 5, "counts")
     scores = simext.pairwise(X, measure=measure)
     if measure.symmetric:
         assert_array_equal(scores, scores.T)
@@ -118,3 +118,28 @@ def test_batch_size_changes_nothing(measure):
     X, Y = random_rows(15, 500, 20, 9), random_rows(4000, 500, 20, 10)
     batches = [simext.top_k(X[i : i + 7], Y, measure=measure) for i in (0, 7, 14)]
     assert_array_equal(np.concatenate(batches, axis=1), simext.top_k(X, Y, measure=measure))
+
+
+@every_measure
+def test_short_rows_that_touch_few(measure):
+    rng = np.random.default_rng(11)
+    columns = (20 * 200 ** rng.random(24_000)).astype(int)
+    Y = sparse.csr_array((1 + rng.random(24_000), (rng.integers(0, 6000, 24_000), columns)))
+    check_searches(Y[:150], Y, measure, simext.pairwise(Y[:150], Y, measure), ks=(1, 10, 40))
+
+
+def test_surprisal_of_products_that_would_underflow(isa):
+    rng = np.random.default_rng(12)
+    X = 10 ** rng.uniform(-200, 0, (40, 900)) * (rng.random((40, 900)) < np.linspace(0, 1, 900))
+    p, both = X / X.sum(axis=1, keepdims=True), (X[:, None] > 0) & (X > 0)
+    expected = -np.log(np.where(both, p[:, None] + p, 1)).sum(axis=2) / both.sum(axis=2)
+    scores = simext.pairwise(X, measure="shared_surprisal")
+    assert_allclose(scores, expected, rtol=1e-13)
+    assert_array_equal(simext.paired(X, X[::-1], "shared_surprisal"), scores[:, ::-1].diagonal())
+
+
+def test_rows_of_every_length_are_sorted(isa):
+    rng, lengths = np.random.default_rng(13), np.arange(300)
+    columns = np.concatenate([rng.permutation(400)[:n] for n in lengths])
+    X = sparse.csr_array((rng.random(len(columns)), columns, np.append(0, lengths.cumsum())))
+    assert_array_equal(simext.pairwise(X), simext.pairwise(X.sorted_indices()))
