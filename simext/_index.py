@@ -179,7 +179,8 @@ class Index:
         progress: bool = False,
     ) -> Pairs:
         """As `simext.join`. Between its own rows, both sides of a pair are ids, and `where`
-        applies to both. A `range` gives the pairs of the rows in it with any row, older or newer.
+        applies to both. A `range` gives the pairs whose query is in it, with older rows as well as
+        newer; two rows that are both in it are listed once under a symmetric measure.
         """
         state, engine, queries, allowed = self._open(X, where)
         search = partial(

@@ -109,22 +109,25 @@ def paired_t(a: ArrayLike, b: ArrayLike) -> Difference:
     return corrected_t(a, b, test_share=0)
 
 
-def corrected_t(a: ArrayLike, b: ArrayLike, test_share: float | None = None) -> Difference:
+def corrected_t(
+    a: ArrayLike, b: ArrayLike, test_share: float | None = None, step: float = 0
+) -> Difference:
     """Nadeau and Bengio's t-test for resampled scores, whose training sets overlap.
 
     `test_share` is the share of the data tested in each run: by default 1 / len(a), as in one
-    round of cross-validation. The effect size is Cohen's d of the differences.
+    round of cross-validation. `step` is the least by which a score can move, such as 1 / the size
+    of a test set. A few such scores often differ by the same amount, which without it gives p = 0.
+    The effect size is Cohen's d of the differences.
     """
     gaps = _gaps(a, b)
     share = 1 / len(gaps) if test_share is None else test_share
     if not 0 <= share < 1:
         raise ValueError(f"test_share must be at least 0 and below 1, not {share!r}")
-    mean, spread = gaps.mean(), gaps.std(ddof=1) * bool(np.ptp(gaps))
+    # No less spread than rounding two scores to that step would give.
+    mean, spread = gaps.mean(), max(gaps.std(ddof=1), step / math.sqrt(6))
     effect = mean / spread if spread else math.copysign(math.inf, mean) if mean else 0
     t = effect / math.sqrt(1 / len(gaps) + share / (1 - share))
-    # A few coarse scores often differ by the same step. That shows only that their signs agree.
-    p_value = 2 * (0.5 ** len(gaps) if math.isinf(t) else stats.t.sf(abs(t), len(gaps) - 1))
-    return _outcome(t, p_value, effect, gaps)
+    return _outcome(t, 2 * stats.t.sf(abs(t), len(gaps) - 1), effect, gaps)
 
 
 def mcnemar(a_right: ArrayLike, b_right: ArrayLike) -> Difference:

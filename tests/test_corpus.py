@@ -91,6 +91,11 @@ def test_lines(tmp_path):
         ("a.csv", "Title,Review Text\nYes,good bread\nNo,late goal\n", None),
         ("a.csv", "Reviews,\nauthor,text\nAl,good bread\nJo,late goal\n", None),
         ("a.csv", "name,type,field\ngood bread,a,b\nlate goal,Title,Category\n", None),
+        ("a.csv", "id,text,label\n1,good bread,x,\n2,late goal,y,\n", ["x", "y"]),
+        ("a.csv", "Title,Survey\nBy,Al\n\ntext,label\ngood bread,x\nlate goal,y\n", ["x", "y"]),
+        ("a.csv", "review,description\ngood bread,a long steel kettle\nlate goal,\n", None),
+        ("a.csv", ";text\n0;good bread\n1;late goal\n", None),
+        ("a.tsv", "\ttext\n0\tgood bread\n1\tlate goal\n", None),
         ("a.tsv", "name\ngood bread\nlate goal\n", None),
         ("a.tsv", "Label\tComment_Text\nx\tgood bread\ny\tlate goal\n", ["x", "y"]),
         ("a.txt", "review\tgood bread\nreview\tlate goal\n", ["review"] * 2),
@@ -106,6 +111,12 @@ def test_the_text_column_is_found(tmp_path, name, content, labels):
 def test_a_choice_among_text_columns_is_announced(tmp_path):
     with pytest.warns(UserWarning, match="column 'description'; for 'name'"):
         assert read(tmp_path, "a.csv", "name,description\nAl,a baker\n").texts == ["a baker"]
+    with pytest.warns(UserWarning, match="column 'name'; for 'address'"):
+        assert read(tmp_path, "a.csv", "name,address\nAl,12 Long Street in Leeds\n").texts == ["Al"]
+
+
+def test_composed_and_decomposed_labels_are_one(tmp_path):
+    assert read(tmp_path, "a.csv", "text,label\na,caf\xe9\nb,cafe\u0301\n").labels == ["café"] * 2
 
 
 def test_a_missing_id_is_not_another_documents(tmp_path):
@@ -202,7 +213,7 @@ def test_folders(tmp_path, top):
         ("a.json", '{\n"data": []\n}', "one JSON object"),
         ("a.csv", "Acme Ltd\nBolt Co\n", "add a header row"),
         ("a.tsv", "label\tutterance\na\tone\nb\ttwo\n", "the columns are label, utterance"),
-        ("a.csv", "name,feedback\nAl,the parcel came late and wet\n", "'name', or in 'feedback'"),
+        ("a.csv", "id,text\n1,one, two\n2,three, four\n", "line 2 has 3 cells"),
         ("a.jsonl", '{"text": "a", "label": ["x", "y"]}', "its label is"),
         ("a.xlsx", "PK\3\4\0\0\0\1\2\0\0\0" * 9, "not a text file"),
     ],

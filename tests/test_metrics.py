@@ -65,8 +65,8 @@ def test_the_papers_tests():
 
 def test_few_scores_prove_little():
     assert stats.wilcoxon([91, 82, 73, 94, 85], [90, 80, 70, 90, 80]).p_value == 2 / 2**5
-    assert stats.corrected_t([0.9, 0.8], [0.89, 0.79]).p_value == 2 / 2**2
-    assert stats.paired_t([0.4, 0.8, 0.6], [0.3, 0.7, 0.5]).p_value == 2 / 2**3
+    assert stats.corrected_t([0.9, 0.8], [0.89, 0.79], step=0.01).p_value > 0.2
+    assert stats.corrected_t([0.9] * 5, [0.5] * 5, step=0.01).p_value < 1e-6
 
 
 def test_the_tests_that_hold():

@@ -142,7 +142,9 @@ def records(
         if style == "jsonl":
             yield partial(write_json_lines, file)
         else:
-            yield partial(write_csv, file, delimiter="\t" if suffix == ".tsv" else ",")
+            yield partial(
+                write_csv, file, delimiter="\t" if suffix == ".tsv" and not options.format else ","
+            )
 
 
 def tell(options: Namespace, text: str) -> None:

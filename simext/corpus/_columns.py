@@ -9,10 +9,12 @@ from collections.abc import Sequence
 from simext.corpus._records import Record
 
 Chosen = dict[str, str | None]  # by role, the names that the user gave
+# These often stand beside the real text.
+WEAK_NAMES = ("description", "doc", "title", "name")
 # Most specific first.
 USUAL_NAMES = {
     "text": ("text", "content", "body", "document", "message", "review", "sentence", "article",
-             "comment", "tweet", "abstract", "description", "doc", "title", "name"),
+             "comment", "tweet", "abstract", *WEAK_NAMES),
     "label": ("label", "class", "category", "topic", "target", "sentiment", "tag", "genre"),
     "id": ("id", "docid", "documentid", "identifier", "key", "filename", "url"),
     "split": ("split",),
@@ -46,6 +48,7 @@ def _places(role: str, names: Sequence[str], chosen: str | None) -> list[int]:
     places = [plain.index(name) for name in wanted if name in plain]
     if role == "text" and chosen is None:
         places += [place for place, name in enumerate(names) if ENDS_IN_TEXT.fullmatch(name)]
+        places.sort(key=lambda place: plain[place] in WEAK_NAMES)
     return places
 
 
@@ -66,17 +69,17 @@ def with_text_chosen(chosen: Chosen, names: Sequence[str], rows: Sequence[Sequen
         for place in range(len(names))
         if place not in taken or place in likely
     }
-    best = max([place for place in likely if place not in taken] or likely, key=letters.__getitem__)
-    longest, advice = max(letters, key=letters.__getitem__), "text_column= or --text-column"
-    if letters[longest] > max(3 * letters[best], 15 * len(rows)):
-        raise ValueError(
-            f"the text may be in column {names[best]!r}, or in {names[longest]!r}, which is much "
-            f"longer; name one with {advice}"
-        )
-    if others := [repr(names[place]) for place in likely if place != best and letters[place]]:
+    likely = [place for place in likely if place not in taken and letters[place]] or likely[:1]
+    best = likely[0]
+    much_longer = max(3 * letters[best], 15 * len(rows))
+    if others := [
+        repr(names[place])
+        for place in letters
+        if place in likely[1:] or letters[place] > much_longer
+    ]:
         warnings.warn(
-            f"the texts are read from column {names[best]!r}; for {' or '.join(others)}, give "
-            f"{advice}",
+            f"the texts are read from column {names[best]!r}; for {' or '.join(others[:5])}, give "
+            "text_column= or --text-column",
             stacklevel=2,
         )
     return chosen | {"text": names[best]}

@@ -8,17 +8,19 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
-from simext.corpus._columns import SAMPLE_ROWS, Chosen, find_fields, with_text_chosen
+from simext.corpus._columns import Chosen, find_fields, with_text_chosen
 from simext.corpus._records import Record, at, numbered_lines
 
 # Numbers keep their spelling.
 decode = json.JSONDecoder(parse_int=str, parse_float=str, strict=False).decode
+# Few, since each may bring its own keys.
+SAMPLE_ITEMS = 20
 AS_RECORDS = "save an object for each document, as pandas does with orient='records'"
 
 
 def read_json(content: str, chosen: Chosen) -> Iterator[Record]:
     items = _items(content)
-    first = list(islice(items, SAMPLE_ROWS))
+    first = list(islice(items, SAMPLE_ITEMS))
     objects = [item for _, item in first if isinstance(item, dict)]
     names = list(dict.fromkeys(chain(*objects)))
     cells = [

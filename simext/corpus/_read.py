@@ -30,9 +30,8 @@ ENCODINGS = [
 ]
 HIDDEN = re.compile(r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini", re.IGNORECASE)
 NOTICES = re.compile(r"(readme|licen[cs]e)(\.\w+)?", re.IGNORECASE)
-SPLIT_FOLDER = re.compile(
-    r"(?:.*[-_])?(train|test|dev|val|valid|validation)(?:ing)?", re.IGNORECASE
-)
+SPLIT_FOLDER = re.compile(r"(?:.*[-_])?(train|test|dev|val|valid|validation)(?:ing)?", re.I)
+JSON_START = re.compile(r'\{"[^"]*" *:')
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 R8 = {"acq", "crude", "earn", "grain", "interest", "money-fx", "ship", "trade"}
 
@@ -112,7 +111,7 @@ def _read_file(path: Path, chosen: Chosen, encoding: str | None) -> Iterator[Rec
             yield Record(content, id=path.name)
         elif suffix == ".csv":
             yield from read_csv(content, chosen)
-        elif suffix in JSON_SUFFIXES or content.startswith('{"'):
+        elif suffix in JSON_SUFFIXES or JSON_START.match(content):
             yield from read_json(content, chosen)
         else:
             yield from read_lines(content, chosen, suffix == ".tsv")
@@ -139,9 +138,10 @@ def _files(entry: Path) -> Iterator[Path]:
 
 def _read_folder(root: Path, encoding: str | None) -> Iterator[Record]:
     """A file's label is its top folder, or the next where the top ones are train and test."""
-    tops = [entry.name for entry in _entries(root) if entry.is_dir()]
-    has_splits = all(map(SPLIT_FOLDER.fullmatch, tops)) and (
-        len(tops) == 1 or any("train" in name.lower() for name in tops)
+    tops = [entry for entry in _entries(root) if entry.is_dir()]
+    # Flat folders such as "dev" and "test" may well be classes.
+    has_splits = all(SPLIT_FOLDER.fullmatch(top.name) for top in tops) and any(
+        top.name.lower().endswith("train") or any(map(Path.is_dir, _entries(top))) for top in tops
     )
     files = list(_files(root))
     if files and all(_suffix(file) in (".csv", ".tsv", ".jsonl", ".ndjson") for file in files):

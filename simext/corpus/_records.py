@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, cast
@@ -70,7 +71,7 @@ class Record(NamedTuple):
 
 def gather(records: Iterable[Record]) -> Corpus:
     rows = list(records)
-    labels = [row.label.strip() or None for row in rows]
+    labels = [unicodedata.normalize("NFC", row.label.strip()) or None for row in rows]
     splits = [row.split.strip() or None for row in rows]
     # Among a file's own ids, a bare position could be another document's.
     mark = "#" * any(row.id.strip() for row in rows)

@@ -62,8 +62,8 @@ def _tab_rows(content: str) -> Rows:
     return iter(plain if regular and len(plain[0][1]) > 1 and len(quoted) < len(plain) else quoted)
 
 
-def _headers(content: str, delimiter: str, chosen: Chosen) -> Iterator[tuple[int, int, int]]:
-    """The rows that could be the header: their numbers of known names and of cells, and line."""
+def _headers(content: str, delimiter: str, chosen: Chosen) -> Iterator[tuple[int, ...]]:
+    """The rows that could be the header, each as (known names, filled cells, -line, cells)."""
     widest = header_width = 0
     with suppress(ValueError):
         for line, cells in islice(_rows(content[:200_000], delimiter), MAX_TITLE_ROWS):
@@ -74,41 +74,35 @@ def _headers(content: str, delimiter: str, chosen: Chosen) -> Iterator[tuple[int
             # One word that happens to be a usual name counts only below narrower rows.
             if known[0] and (sum(known) > 1 or width > widest):
                 header_width = width
-                yield sum(known), width, line
-            elif width >= header_width > 1:
-                return  # the data has begun, and a row of it may hold any words
+                yield sum(known), width, -line, len(cells)
+            elif width >= header_width > 2:
+                # Wider than notes such as "Title,Survey": the data, which may hold any words.
+                return
             widest = max(widest, width)
 
 
 def _find_header(content: str, delimiters: str, chosen: Chosen) -> tuple[str, int] | None:
     """The delimiter and line of the first row that best names the columns."""
-    found = [
-        (n_known, width, -line, delimiter)
-        for delimiter in delimiters
-        for n_known, width, line in _headers(content, delimiter, chosen)
-    ]
-    best = max(found, key=lambda one: one[:3], default=None)
-    return best and (best[3], -best[2])
+    found = [(rank, mark) for mark in delimiters for rank in _headers(content, mark, chosen)]
+    best = max(found, key=lambda one: one[0], default=None)
+    return best and (best[1], -best[0][2])
 
 
 def _read_table(content: str, delimiter: str, first: int, chosen: Chosen) -> Iterator[Record]:
     body = "\n" * (first - 1) + content.split("\n", first - 1)[-1]
-    return _table_records(
-        _tab_rows(body) if delimiter == "\t" else _rows(body, delimiter), delimiter, chosen
-    )
-
-
-def _table_records(rows: Rows, delimiter: str, chosen: Chosen) -> Iterator[Record]:
+    rows = _tab_rows(body) if delimiter == "\t" else _rows(body, delimiter)
     names = next(rows)[1]
-    first = list(islice(rows, SAMPLE_ROWS))
-    sample = [cells for _, cells in first]
-    if len(sample) > 1 and all(
-        len(cells) == len(names) + 1 and cells[0] == str(n) for n, cells in enumerate(sample, 1)
+    opening = list(islice(rows, SAMPLE_ROWS))
+    sample = [cells for _, cells in opening]
+    # R numbers its rows, in quotes, in a column that it leaves out of the header.
+    if f'"\n"1"{delimiter}' in body[:10_000] and all(
+        cells[0] == str(n) and len(cells) == len(names) + 1 and cells[-1]
+        for n, cells in enumerate(sample, 1)
     ):
-        names = ["", *names]  # R numbers its rows, in a column that it leaves out of the header
+        names = ["", *names]
     places = find_fields(names, with_text_chosen(chosen, names, sample))
     needed = max(place for place in places[:2] if place is not None) + 1
-    for line, cells in chain(first, rows):
+    for line, cells in chain(opening, rows):
         if cells == names:
             continue  # the header again, where files were joined
         if len(names) == 1:
@@ -157,12 +151,13 @@ def read_lines(content: str, chosen: Chosen, is_tsv: bool) -> Iterator[Record]:
     # A label may be any word, such as "review", but unlike a column's name it recurs.
     label = first.partition("\t")[0] + "\t"
     if label.isspace() or not any(line.startswith(label) and line != first for _, line in lines):
-        if (is_tsv or "\t" in first) and _has_usual_cell(first):
-            return read_csv(content, chosen)
-        has_tabs = any("\t" in line for _, line in lines[:MAX_TITLE_ROWS])
-        header = _find_header(content, "\t", chosen) if has_tabs else None
-        if header and _has_usual_cell(dict(lines)[header[1]]):
-            return _read_table(content, *header, chosen)
+        is_header = (is_tsv or "\t" in first) and _has_usual_cell(first)
+        if is_header or any("\t" in line for _, line in lines[:MAX_TITLE_ROWS]):
+            header = _find_header(content, "\t", chosen)
+            if header and (is_header or _has_usual_cell(dict(lines)[header[1]])):
+                return _read_table(content, *header, chosen)
+        if is_header:
+            return read_csv(content, chosen)  # which names what is missing
     if 2 * sum("\t" in line.strip() for _, line in lines) < len(lines):
         return (Record(line) for _, line in lines)
     return _labelled_lines(list(_tab_rows(content)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from time import perf_counter
 
 import numpy as np
@@ -57,7 +58,7 @@ def classify(corpora: Sequence[Labelled], plan: Plan) -> Study:
                 chosen,
                 "fold",
                 _alike(neighbors),
-                stats.corrected_t,
+                partial(stats.corrected_t, step=len(folds) / len(corpus.labels)),
                 ["accuracy", "f1"],
                 plan,
             )
