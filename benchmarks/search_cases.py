@@ -1,5 +1,6 @@
 """Searches and indexes. Times include each side's transposing or index building."""
 
+import copy
 import os
 from functools import partial
 from unittest import mock
@@ -10,7 +11,7 @@ import sp_matmul_rs
 import sparse_dot_topn
 from harness import THREADS, Case
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfVectorizer
 from sklearn.metrics import pairwise_distances
 from sklearn.metrics.pairwise import cosine_similarity, euclidean_distances, paired_cosine_distances
 from sklearn.neighbors import NearestNeighbors
@@ -210,19 +211,18 @@ def indexes():
         [X[i] for i in range(0, X.shape[0], 189)],
     )
 
-    def by_scipy(query):
-        scores = query @ transposed
+    def best(scores):
         return scores.indices[np.argpartition(-scores.data, 10)[:10]]
 
     yield Case(
         "100 queries, one at a time",
         lambda: [index.top_k(query) for query in queries],
-        {"SciPy": lambda: [by_scipy(query) for query in queries]},
+        {"SciPy": lambda: [best(query @ transposed) for query in queries]},
     )
     more = X[:100]
 
     def add_and_search():
-        grown = index.__copy__()
+        grown = copy.copy(index)
         grown.add(more)
         return grown.top_k(queries[0])
 
@@ -239,6 +239,30 @@ def indexes():
         grown.top_k,
         {"our fresh index": index.top_k},
         np.array_equal,
+    )
+
+    news = texts("20ng")
+    by_text, vectorizer = simext.TextIndex(news, n_jobs=THREADS), TfidfVectorizer(sublinear_tf=True)
+    terms, subjects = vectorizer.fit_transform(news).T.tocsr(), [text[:80] for text in news[::189]]
+    yield Case(
+        "TextIndex: 100 short queries, one at a time",
+        lambda: [by_text.top_k([query]) for query in subjects],
+        {
+            "scikit-learn and SciPy": lambda: [
+                best(vectorizer.transform([query]) @ terms) for query in subjects
+            ]
+        },
+    )
+
+    def add_texts():
+        grown = copy.copy(by_text)
+        grown.add(news[:100])
+        return grown.top_k(subjects[:1])
+
+    yield Case(
+        "TextIndex: copy, add 100, search one",
+        add_texts,
+        {"our rebuild": lambda: simext.TextIndex(news, n_jobs=THREADS).top_k(subjects[:1])},
     )
 
 
