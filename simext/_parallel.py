@@ -102,7 +102,7 @@ def run_blocks(
     if block is not None:
         spans = _spans(n, block, block, 1)
     else:
-        fewest = n if inline else int(n * WORTH_THREADS / seconds / 2)
+        fewest = n if inline else max(int(n * WORTH_THREADS / seconds / 2), n // (100 * threads))
         spans = _spans(n, fewest, MAX_BLOCK, 50 if progress else 2 * threads)
     if len(spans) == 1 and not progress and seconds < WORTH_WATCHING:
         return [task(0, n, None)]
