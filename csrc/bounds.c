@@ -219,10 +219,17 @@ void add_up_in_postings(bounds_work *work, const sketch *lists, const row *x) {
                    n = add_sparse_terms(work, lists->layers, scale, sums), n_others = n - n_longest;
     posting *restrict gathered = work->gathered;
     scatter(gathered, n_others, sums);
+    /* Few of its rows are in another list. Finding those first spares the rest any write. */
+    uint16_t shared[GATHERED];
+    size_t n_shared = 0;
     UNROLL
-    for (uint32_t i = n_others; i < n; i++) {
-        uint16_t *sum = sums + (gathered[i] & 0xffff);
-        gathered[i] += (uint32_t)*sum << 16;
+    for (size_t i = n_others; i < n; i++) {
+        shared[n_shared] = (uint16_t)i;
+        n_shared += sums[gathered[i] & 0xffff] != 0;
+    }
+    for (size_t i = 0; i < n_shared; i++) {
+        uint16_t *sum = sums + (gathered[shared[i]] & 0xffff);
+        gathered[shared[i]] += (uint32_t)*sum << 16;
         *sum = 0;
     }
     UNROLL
