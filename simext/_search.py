@@ -12,7 +12,7 @@ from simext._parallel import run_blocks
 from simext._results import Neighbors, Pairs
 
 # So few queries do not repay indexing so many values.
-FEW_QUERIES, MANY_VALUES = 30, 50_000
+FEW_QUERIES, MANY_VALUES = 60, 50_000
 
 
 def _open(
@@ -102,7 +102,8 @@ def top_k(
     k, chosen, X = check_k(k), as_measure(measure), as_matrix(X)
     if Y is not None and X.shape[0] <= FEW_QUERIES and chosen.symmetric and type(chosen) is Measure:
         Y = as_matrix(Y, "Y")
-        if len(Y.values) > MANY_VALUES:
+        # A scan pays for every pair, so among short rows an index repays itself sooner.
+        if len(Y.values) > max(MANY_VALUES, 2 * (X.shape[0] - 10) * Y.shape[0]):
             return _top_k_by_scanning(X, Y, k, chosen, n_jobs, progress)
     engine, queries = _open(X, Y, chosen, k, n_jobs)
     return engine.top_k(queries, k, None, n_jobs, progress)
