@@ -32,6 +32,7 @@ GROUPS = {
         search.headline,
         search.generated,
         search.varied,
+        search.few_queries,
         search.measures,
         search.tables,
         search.joins,

@@ -115,6 +115,15 @@ def varied():
     )
 
 
+def few_queries():
+    """One top-10 call with few queries against short rows"""
+    glosses = tfidf("glosses")
+    for n in (10, 100, 1000, 5000):
+        yield cosine(
+            f"WordNet glosses, {n:,} queries", glosses[:: glosses.shape[0] // n][:n], glosses
+        )
+
+
 def stb(s):
     a, b = s.x_shared / s.x_sum, s.y_shared / s.y_sum
     return a * b * (1 - (1 - a) * (1 - b))
