@@ -60,7 +60,10 @@ def test_one_index_from_eight_threads():
 
 @posix
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c(n_jobs):
+def test_ctrl_c(n_jobs, request):
+    # A background job inherits an ignored SIGINT.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     # Left alone, this search would run for many minutes.
     long, expected = random_rows(400_000, 50, 6, 1), search()
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
