@@ -1,0 +1,25 @@
+"""Pickles of earlier releases open with the same answers."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from old_pickles import FOLDER, ask
+
+NAMES = sorted(path.stem for path in FOLDER.iterdir())
+
+
+def assert_answers(name, saved, expected):
+    for found, wanted in zip(ask(name, saved), expected, strict=True):
+        if found.dtype.kind == "f":
+            assert_allclose(found, wanted, rtol=1e-12)
+        else:
+            assert_array_equal(found, np.array(wanted))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_pickles_of_0_1_0(name):
+    saved, expected = pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
+    assert_answers(name, saved, expected)
+    assert_answers(name, pickle.loads(pickle.dumps(saved)), expected)
