@@ -12,13 +12,15 @@ from setuptools.command.build_ext import build_ext
 
 LIBRARY = {"win32": "simext.dll", "darwin": "libsimext.dylib"}.get(sys.platform, "libsimext.so")
 PACKAGING = Path("csrc/packaging")
-CORE = sorted(glob("csrc/*.c"))
+# The other folders serve the Python module alone.
+LAYERS = ("base", "measures", "kernels", "rows", "index", "search", "kmeans")
+CORE = [file for layer in LAYERS for file in sorted(glob(f"csrc/{layer}/*.c"))]
 HEADERS = sorted(glob("csrc/**/*.h", recursive=True))
 
 module = Extension(
     "simext._core",
-    ["simext/_core.pyx", *CORE, *sorted(glob("csrc/text/*.c"))],
-    include_dirs=["csrc/include"],
+    ["simext/_core.pyx", *sorted(glob("csrc/*/*.c"))],
+    include_dirs=["csrc/include", "csrc"],
     depends=HEADERS,
     define_macros=[("Py_LIMITED_API", "0x030B0000"), ("SIMEXT_STATIC", None)],
     py_limited_api=True,
@@ -26,7 +28,7 @@ module = Extension(
 library = Extension(
     "simext.lib.libsimext",
     CORE,
-    include_dirs=["csrc/include"],
+    include_dirs=["csrc/include", "csrc"],
     depends=HEADERS,
     define_macros=[("SIMEXT_BUILDING", None)],
 )

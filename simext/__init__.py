@@ -1,6 +1,7 @@
 """Fast, exact similarity between sparse text vectors under any measure."""
 
 import pkgutil
+import sys
 
 # In a checkout this folder hides the installed package, which holds the compiled modules.
 __path__ = pkgutil.extend_path(__path__, __name__)
@@ -8,14 +9,14 @@ __path__ = pkgutil.extend_path(__path__, __name__)
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from simext._base.linking import get_include, get_library_dirs
 from simext._core import isa
-from simext._duplicates import duplicate_groups
-from simext._formulas import define_measure
 from simext._index import Index
-from simext._linking import get_include, get_library_dirs
 from simext._measures import Measure, measure, measures
-from simext._results import Neighbors, Pairs
-from simext._search import join, paired, pairwise, top_k
+from simext._measures.formulas import define_measure
+from simext._search.functions import join, paired, pairwise, top_k
+from simext._search.groups import duplicate_groups
+from simext._search.results import Neighbors, Pairs
 
 if TYPE_CHECKING:
     from simext import dask as dask
@@ -34,6 +35,10 @@ if TYPE_CHECKING:
     from simext.text._index import TextIndex as TextIndex
 
 __version__ = "0.1.0"
+
+# Where pickles made by 0.1.0 look for user-defined measures and for results.
+sys.modules["simext._formulas"] = sys.modules["simext._measures.formulas"]
+sys.modules["simext._results"] = sys.modules["simext._search.results"]
 
 # Loaded on first use, because most of these import scikit-learn, which takes most of a second.
 _LATER = {

@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, uint8_t, uint64_t, uintptr_t
 
 from simext.c_api cimport *
 
-include "_arrays.pxi"
+include "_bindings/arrays.pxi"
 
 EVERY_ROW = SIMEXT_EVERY_ROW
 SUMS = {
@@ -58,6 +58,9 @@ def describe_measures():
             "symmetric": not info.asymmetric,
             "allows_negative": bool(info.allows_negative),
             "needs_statistics": bool(info.needs_statistics),
+            "reads_width": bool(info.reads_width),
+            "squared_loss": bool(info.squared_loss),
+            "embedding": info.embedding.decode() if info.embedding != NULL else None,
             "parameters": {
                 info.parameters[i].name.decode():
                     (info.parameters[i].initial, info.parameters[i].highest)
@@ -101,6 +104,11 @@ cdef class Scorer:
     def __dealloc__(self):
         simext_measure_free(self.handle)
 
+    def no_overlap_score(self, int64_t width):
+        cdef double score
+        check(simext_measure_no_overlap(self.handle, width, &score))
+        return score
+
     def observe(self, matrix):
         cdef simext_csr rows = view_of(matrix)
         with nogil:
@@ -142,8 +150,8 @@ cdef class Scorer:
         return made
 
 
-cdef simext_queries queries_of(block) except *:
-    rows, begin, end, where, cancel = block
+cdef simext_queries queries_of(given) except *:
+    rows, begin, end, where, cancel = given
     cdef simext_index *handle = NULL
     if rows is not None:
         handle = (<Rows?>rows).handle
@@ -168,8 +176,8 @@ cdef class Rows:
             status = simext_index_prepare(self.handle, k)
         check(status)
 
-    def pairwise(self, block, scores, int sum=-1):
-        cdef simext_queries queries = queries_of(block)
+    def pairwise(self, given, scores, int sum=-1):
+        cdef simext_queries queries = queries_of(given)
         cdef double *out = <double *>address(scores)
         with nogil:
             if sum < 0:
@@ -178,8 +186,8 @@ cdef class Rows:
                 status = simext_pairwise_sums(self.handle, &queries, <simext_sum>sum, out)
         check(status)
 
-    def paired(self, block, scores, int sum=-1):
-        cdef simext_queries queries = queries_of(block)
+    def paired(self, given, scores, int sum=-1):
+        cdef simext_queries queries = queries_of(given)
         cdef double *out = <double *>address(scores)
         with nogil:
             if sum < 0:
@@ -188,16 +196,16 @@ cdef class Rows:
                 status = simext_paired_sums(self.handle, &queries, <simext_sum>sum, out)
         check(status)
 
-    def top_k(self, block, int64_t k, indices, scores):
-        cdef simext_queries queries = queries_of(block)
+    def top_k(self, given, int64_t k, indices, scores):
+        cdef simext_queries queries = queries_of(given)
         cdef int64_t *rows = <int64_t *>address(indices)
         cdef double *out = <double *>address(scores)
         with nogil:
             status = simext_top_k(self.handle, &queries, k, rows, out)
         check(status)
 
-    def join(self, block, double threshold, int64_t max_pairs):
-        cdef simext_queries queries = queries_of(block)
+    def join(self, given, double threshold, int64_t max_pairs):
+        cdef simext_queries queries = queries_of(given)
         cdef simext_pairs pairs
         with nogil:
             status = simext_join(self.handle, &queries, threshold, max_pairs, &pairs)
@@ -211,56 +219,14 @@ cdef class Rows:
         finally:
             simext_pairs_free(&pairs)
 
-    def assign(self, block, labels, scores):
-        cdef simext_queries queries = queries_of(block)
+    def assign(self, given, labels, scores):
+        cdef simext_queries queries = queries_of(given)
         cdef int64_t *rows = <int64_t *>address(labels)
         cdef double *out = <double *>address(scores)
         with nogil:
             status = simext_assign(self.handle, &queries, rows, out)
         check(status)
 
-    def sum_rows(self, members, starts, weights, int64_t max_terms, int64_t capacity):
-        cdef int64_t n_groups = len(starts) - 1
-        indptr = np.empty(n_groups + 1, np.int64)
-        columns, sums = np.empty(capacity, np.int32), np.empty(capacity)
-        cdef void *given[6]
-        for i, array in enumerate((members, starts, weights, indptr, columns, sums)):
-            given[i] = address(array)
-        with nogil:
-            status = simext_sum_rows(
-                self.handle, <int64_t *>given[0], <int64_t *>given[1], n_groups, <double *>given[2],
-                max_terms, capacity, <int64_t *>given[3], <int32_t *>given[4], <double *>given[5])
-        check(status)
-        return indptr, columns[:indptr[n_groups]], sums[:indptr[n_groups]]
 
-
-cdef class Tally:
-    cdef simext_tally *handle
-    cdef Rows rows
-
-    def __cinit__(self, Rows rows not None, int32_t n_clusters):
-        self.rows = rows
-        check(simext_tally_create(rows.handle, n_clusters, &self.handle))
-
-    def __dealloc__(self):
-        simext_tally_free(self.handle)
-
-    def move(self, labels, weights, norms):
-        cdef void *given[3]
-        given[:] = [address(labels), address(weights), address(norms)]
-        with nogil:
-            status = simext_tally_move(
-                self.handle, <int64_t *>given[0], <double *>given[1], <double *>given[2])
-        check(status)
-
-    def assign(self, norms, block, labels, scores):
-        cdef void *given[3]
-        given[:] = [address(norms), address(labels), address(scores)]
-        cdef simext_queries queries = queries_of(block)
-        with nogil:
-            status = simext_tally_assign(
-                self.handle, <double *>given[0], &queries, <int64_t *>given[1], <double *>given[2])
-        check(status)
-
-
-include "_tokens.pxi"
+include "_bindings/kmeans.pxi"
+include "_bindings/tokens.pxi"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -46,7 +47,10 @@ class Matrix(NamedTuple):
         )
 
     def to_scipy(self) -> sparse.csr_array:
-        return sparse.csr_array((self.values, self.indices, self.indptr), shape=self.shape)
+        # 32 bits where they fit, since much of scikit-learn refuses 64.
+        kind = np.int32 if len(self.values) <= MAX_COLUMNS else np.int64
+        indices, indptr = (array.astype(kind, copy=False) for array in (self.indices, self.indptr))
+        return sparse.csr_array((self.values, indices, indptr), shape=self.shape)
 
 
 def stack(parts: Sequence[Matrix]) -> Matrix:
@@ -74,6 +78,7 @@ def select_columns(parts: Sequence[Matrix], columns: Array) -> list[Matrix]:
 def as_matrix(data: MatrixLike, name: str = "X") -> Matrix:
     if isinstance(data, Matrix):
         return data
+    data = from_frame(data)
     if not sparse.issparse(data):
         data = np.asarray(data)
     if data.dtype.kind not in "biuf":
@@ -87,11 +92,24 @@ def as_matrix(data: MatrixLike, name: str = "X") -> Matrix:
         raise ValueError(f"{name} has {data.shape[1]} columns; the limit is {MAX_COLUMNS}")
     if not sparse.issparse(data):
         return _from_dense(data)
-    if data.format != "csr":
+    if data.format != "csr" or data.dtype == bool:
         data = _to_csr(data, name)
     if len(data.indptr) != data.shape[0] + 1 or len(data.indices) != len(data.data):
         raise ValueError(f"the lengths of {name}'s indptr, indices and data do not fit its shape")
     return Matrix(_integers(data.indptr), _integers(data.indices), _floats(data.data), data.shape)
+
+
+def from_frame(data: MatrixLike) -> MatrixLike:
+    """A pandas table of numbers as an array, sparse if it is. NumPy would make it dense objects."""
+    pandas = sys.modules.get("pandas")
+    if not (pandas and isinstance(data, pandas.DataFrame)):
+        return data
+    types = set(data.dtypes)
+    if all(isinstance(one, np.dtype) for one in types) or {t.kind for t in types} - set("biuf"):
+        return data
+    if all(isinstance(one, pandas.SparseDtype) and not abs(one.fill_value) > 0 for one in types):
+        return data.sparse.to_coo()
+    return data.to_numpy(np.float64, na_value=np.nan)
 
 
 def _integers(array: Array) -> Array:
@@ -112,7 +130,7 @@ def _from_dense(data: Array) -> Matrix:
 def _to_csr(data: Any, name: str) -> Any:
     # SciPy's conversions trust their input and its checks rewrite it, so check a shallow copy.
     try:
-        if data.format in ("csc", "bsr"):
+        if data.format in ("csr", "csc", "bsr"):
             data = copy.copy(data)
             data.check_format(full_check=True)
         elif data.format == "coo":
@@ -121,7 +139,10 @@ def _to_csr(data: Any, name: str) -> Any:
             data = sparse.coo_array((values, (data.row, data.col)), shape=data.shape)
     except ValueError as error:
         raise ValueError(f"{name} is not a valid sparse matrix: {error}") from None
-    return data.tocsr()
+    rows = data.tocsr(copy=data.dtype == bool)
+    if rows.dtype == bool:
+        rows.sum_duplicates()  # true and true is true, where the core would add them up to 2
+    return rows
 
 
 def check_width(matrix: Matrix, width: int) -> None:

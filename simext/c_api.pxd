@@ -57,6 +57,8 @@ cdef extern from "simext.h" nogil:
         double lowest, highest
         int is_distance, asymmetric, allows_negative, needs_statistics
         simext_parameter parameters[2]
+        int reads_width, squared_loss
+        const char *embedding
 
     ctypedef struct simext_statistics:
         int64_t n_rows, n_columns, n_used
@@ -89,6 +91,7 @@ cdef extern from "simext.h" nogil:
     simext_status simext_measure_create(const char *name, simext_measure **)
     void simext_measure_free(simext_measure *)
     const simext_measure_info *simext_measure_describe(const simext_measure *)
+    simext_status simext_measure_no_overlap(const simext_measure *, int64_t n_columns, double *)
     simext_status simext_measure_set(simext_measure *, const char *parameter, double value)
     simext_status simext_measure_observe(simext_measure *, const simext_csr *)
     simext_status simext_measure_set_statistics(simext_measure *, const simext_statistics *)

@@ -19,13 +19,13 @@ try:
 except ImportError as error:
     raise ImportError("simext.dask needs Dask: install simext with the extra [dask]") from error
 
-from simext import _search
-from simext._centres import choose_rule
-from simext._engine import check_k
-from simext._lloyd import Block, check_centres, run_lloyd
+from simext._base.checks import check_k
+from simext._kmeans.centres import choose_rule
+from simext._kmeans.lloyd import Block, check_centres, run_lloyd
 from simext._matrix import Matrix, MatrixLike, as_matrix, stack
 from simext._measures import Measure, MeasureLike, as_measure
-from simext._results import Neighbors, Pairs
+from simext._search import functions
+from simext._search.results import Neighbors, Pairs
 
 __all__ = ["Clustering", "join", "kmeans", "top_k"]
 
@@ -113,7 +113,7 @@ def _block_top_k(
     shape: object,
     **options: Any,
 ) -> Neighbors:
-    indices, scores = _search.top_k(x, y, measure=measure, **options)
+    indices, scores = functions.top_k(x, y, measure=measure, **options)
     return Neighbors(indices + y_first, scores)
 
 
@@ -147,16 +147,17 @@ def _block_join(
     x_first: int,
     y_first: int,
     shape: tuple[int, int],
+    self_join: bool,
     **options: Any,
 ) -> Pairs:
-    rows, columns, scores = _search.join(x, y, measure, **options)
-    return Pairs.of(rows + x_first, columns + y_first, scores, shape)
+    rows, columns, scores = functions.join(x, y, measure, **options)
+    return Pairs.of(rows + x_first, columns + y_first, scores, shape, self_join)
 
 
 def _merge_pairs(parts: list[Pairs], sign: float) -> Pairs:
     rows, columns, scores = Pairs.stack(parts)
     order = np.lexsort((-sign * scores, rows))
-    return Pairs.of(rows[order], columns[order], scores[order], parts[0].shape)
+    return parts[0]._replace(rows=rows[order], columns=columns[order], scores=scores[order])
 
 
 def join(
@@ -168,9 +169,9 @@ def join(
     n_jobs: int | None = 1,
 ) -> list[Future]:
     """As `simext.join`: a future of `Pairs` for each query block, with global row numbers."""
-    chosen = as_measure(measure)
+    chosen, self_join = as_measure(measure), y_blocks is None or y_blocks is x_blocks
     search, merge = (
-        partial(_block_join, threshold=threshold, n_jobs=n_jobs),
+        partial(_block_join, self_join=self_join, threshold=threshold, n_jobs=n_jobs),
         partial(_merge_pairs, sign=chosen.sign),
     )
     return _search_blocks(
@@ -189,7 +190,7 @@ class Clustering(NamedTuple):
 
 
 class ClusterRunner:
-    """The Runner of simext._lloyd, for blocks on workers."""
+    """The Runner of simext._kmeans.lloyd, for blocks on workers."""
 
     def __init__(self, blocks: list[Future]) -> None:
         self.blocks, self.n_blocks, self.client = blocks, len(blocks), blocks[0].client

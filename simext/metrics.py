@@ -8,9 +8,9 @@ from sklearn import metrics
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.utils import gen_batches
 
-from simext._centres import RULES, Members, make_centres
+from simext._kmeans.centres import RULES, Members, make_centres
 from simext._matrix import Array, Matrix, MatrixLike, as_matrix
-from simext._search import pairwise
+from simext._search.functions import pairwise
 
 
 def _checked(labels: ArrayLike, other: ArrayLike) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """Every example in the docs and docstrings runs. Blocks marked bash, which install, are for CI."""
 
+import ast
 import doctest
 import importlib
 import os
@@ -9,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import measure_properties
 import pytest
@@ -62,10 +64,15 @@ def test_shell_examples(page, checkout):
 
 
 def test_docstrings():
-    outcomes = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
-    assert sum(outcome.attempted for outcome in outcomes) > 30 and not any(
-        outcome.failed for outcome in outcomes
-    )
+    """Read from the source, since doctest skips public names, whose module is simext."""
+    runner, kinds = doctest.DocTestRunner(), ast.Module | ast.ClassDef | ast.FunctionDef
+    for module in map(importlib.import_module, MODULES):
+        source = Path(module.__file__).read_text("utf-8") if module.__file__.endswith("py") else ""
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, kinds) and (text := ast.get_docstring(node)):
+                name = f"{module.__name__}.{getattr(node, 'name', '')}"
+                runner.run(doctest.DocTestParser().get_doctest(text, vars(module), name, None, 0))
+    assert runner.tries > 30 and not runner.failures
 
 
 def test_links():

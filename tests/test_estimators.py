@@ -206,7 +206,7 @@ def test_k_means_under_every_measure(measure):
 @pytest.mark.parametrize("measure", ["dot", "cosine", "tanimoto", "hellinger", "bhattacharyya"])
 def test_running_sums_change_no_label(measure, monkeypatch):
     quick = simext.KMeans(7, measure, random_state=0).fit_predict(X)
-    monkeypatch.setattr("simext._lloyd.Shortcut.MAX_CLUSTERS", 0)
+    monkeypatch.setattr("simext._kmeans.lloyd.Shortcut.MAX_CLUSTERS", 0)
     assert_array_equal(simext.KMeans(7, measure, random_state=0).fit_predict(X), quick)
 
 

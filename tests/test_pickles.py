@@ -1,6 +1,8 @@
-"""Pickles of earlier releases open with the same answers."""
+"""Pickles of earlier releases open with the same answers, and new ones name only public paths."""
 
 import pickle
+import pickletools
+import re
 
 import numpy as np
 import pytest
@@ -23,3 +25,8 @@ def test_pickles_of_0_1_0(name):
     saved, expected = pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
     assert_answers(name, saved, expected)
     assert_answers(name, pickle.loads(pickle.dumps(saved)), expected)
+
+
+def private_paths(thing):
+    words = (str(word) for _, word, _ in pickletools.genops(pickle.dumps(thing)))
+    return {word for word in words if re.fullmatch(r"simext(\.\w+)*\._.*", word)}

@@ -14,7 +14,7 @@ from brute_force import random_rows
 from numpy.testing import assert_array_equal
 
 import simext
-from simext._parallel import count_threads
+from simext._base.threads import count_threads
 
 X = random_rows(4000, 2000, 30, 0)
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")

@@ -24,7 +24,7 @@ every_measure = pytest.mark.parametrize("measure", MEASURES, ids=str)
 
 @pytest.fixture(autouse=True)
 def index_even_for_few_queries(monkeypatch):
-    monkeypatch.setattr("simext._search.FEW_QUERIES", 7)
+    monkeypatch.setattr("simext._search.functions.FEW_QUERIES", 7)
 
 
 def check_searches(X, Y, measure, scores, ks=(1, 10, 200), **options):

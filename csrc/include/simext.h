@@ -95,6 +95,12 @@ typedef struct {
     int allows_negative;
     int needs_statistics; /* reads simext_statistics of a corpus */
     simext_parameter parameters[SIMEXT_MAX_PARAMETERS];
+    int reads_width;  /* the score depends on the number of columns */
+    int squared_loss; /* its centre minimises the sum of squared scores, not of scores */
+    /* Where the score is the dot product of rows that are each mapped alone, how they are mapped:
+     * "plain" (unchanged), "unit" (to norm 1) or "roots" (to the roots of their shares). Else NULL.
+     */
+    const char *embedding;
 } simext_measure_info;
 
 /* What smtp and it_sim know of a corpus: for each column in use, the number of non-zero values,
@@ -117,6 +123,11 @@ SIMEXT_API simext_status simext_measure_create(const char *name, simext_measure 
 SIMEXT_API void simext_measure_free(simext_measure *measure);
 /* Static, and safe in any thread; NULL for NULL. */
 SIMEXT_API const simext_measure_info *simext_measure_describe(const simext_measure *measure);
+
+/* What every two rows with terms, but none in common, score in a matrix of this width; NaN if that
+ * depends on the rows, as under euclidean. Safe in any thread. */
+SIMEXT_API simext_status simext_measure_no_overlap(const simext_measure *measure, int64_t n_columns,
+                                                   double *score);
 
 /* The next three change the measure: call them from one thread, before making an index with it. */
 SIMEXT_API simext_status simext_measure_set(simext_measure *measure, const char *parameter,
@@ -232,8 +243,9 @@ SIMEXT_API void simext_tally_free(simext_tally *tally);
 SIMEXT_API simext_status simext_tally_move(simext_tally *tally, const int64_t *labels,
                                            const double *weights, double *norms);
 /* As simext_assign for the tally's own rows (queries->rows is NULL), with each centre a cluster's
- * sum scaled to the norm in `norms`. A score is NaN where rounding may have picked the wrong
- * centre. Thread-safe between moves. */
+ * sum scaled to the norm in `norms`. Under euclidean, bhattacharyya and hellinger, a score is NaN
+ * where two centres are so near the row that cancellation may have picked the wrong one. The other
+ * measures never give NaN. Thread-safe between moves. */
 SIMEXT_API simext_status simext_tally_assign(const simext_tally *tally, const double *norms,
                                              const simext_queries *queries, int64_t *labels,
                                              double *scores);

@@ -1,5 +1,5 @@
-#include "../csr.h"
-#include "tokens.h"
+#include "rows/csr.h"
+#include "text/tokens.h"
 
 typedef struct {
     const cut_rules *rules;

@@ -1,4 +1,4 @@
-#include "tokens.h"
+#include "text/tokens.h"
 
 static bool grow_cells(dictionary *known) {
     int bits = known->cells ? known->bits + (known->bits < 16 ? 3 : 1) : 7;

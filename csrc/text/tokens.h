@@ -3,7 +3,7 @@
 #ifndef SIMEXT_TOKENS_H
 #define SIMEXT_TOKENS_H
 
-#include "../platform.h"
+#include "base/platform.h"
 
 /* ---- Distinct tokens, numbered in order of arrival ---- */
 

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 import numpy as np
 
 import simext
+from simext._search.votes import WEIGHTS, choose_k, final_votes, vote_shares
 from simext.cli._options import (
     CORPUS_HELP,
     add_model_options,
@@ -16,7 +17,6 @@ from simext.cli._options import (
     running,
     tell,
 )
-from simext.estimators._votes import WEIGHTS, choose_k, final_votes, vote_shares
 
 BATCH = 20_000
 

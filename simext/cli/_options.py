@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import simext
-from simext._exports import write_csv, write_json_lines
-from simext._files import replacing
+from simext._base.exports import write_csv, write_json_lines
+from simext._base.files import replacing
 
 if TYPE_CHECKING:
     from simext.corpus import Corpus

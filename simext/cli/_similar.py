@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import simext
+from simext._base.threads import progress_bar
 from simext._matrix import MAX_COLUMNS, Array
-from simext._parallel import progress_bar
 from simext.cli._options import CORPUS_HELP, add_model_options, analysis, read, records, running
 
 if TYPE_CHECKING:
@@ -109,10 +109,7 @@ def _nearest(
     ids, scores = index.top_k(batch, USUAL_K if options.k is None else options.k)
     measure = index.measure
     # Where the score alone tells that nothing is shared, the texts need not be looked at.
-    by_score = (
-        not measure.parameters.get("smoothing")
-        and measure.no_overlap_score(MAX_COLUMNS) is not None
-    )
+    by_score = not measure.reads_width and measure.no_overlap_score(MAX_COLUMNS) is not None
     wanted = (
         measure.is_evidence(scores, MAX_COLUMNS) if by_score else index.shares_terms(batch, ids)
     )

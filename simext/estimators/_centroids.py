@@ -15,16 +15,16 @@ from sklearn.base import (
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 
-from simext._centres import Members, choose_rule, make_centres
-from simext._engine import check_k
-from simext._lloyd import Block, LocalRunner, Shortcut, check_centres, run_lloyd, total_loss
+from simext._base.checks import check_k
+from simext._base.memory import allocate
+from simext._kmeans.centres import Members, choose_rule, make_centres
+from simext._kmeans.lloyd import Block, LocalRunner, Shortcut, check_centres, run_lloyd, total_loss
+from simext._kmeans.starts import Seeder
 from simext._matrix import Array, Matrix, MatrixLike
 from simext._measures import Measure, MeasureLike, as_measure
-from simext._memory import allocate
-from simext._search import pairwise, top_k
+from simext._search.functions import pairwise, top_k
+from simext._search.votes import commonest
 from simext.estimators._base import MeasureEstimator
-from simext.estimators._seeding import Seeder
-from simext.estimators._votes import commonest
 
 
 class CentreEstimator(MeasureEstimator):

@@ -11,13 +11,13 @@ from scipy import sparse
 from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from simext._engine import check_k
+from simext._base.checks import check_k
 from simext._index import Index
 from simext._matrix import Array, Matrix, MatrixLike
 from simext._measures import MeasureLike, as_measure
-from simext._results import Neighbors
+from simext._search.results import Neighbors
+from simext._search.votes import WEIGHTS, choose_k, final_votes, vote_shares
 from simext.estimators._base import FARTHEST, MeasureEstimator
-from simext.estimators._votes import WEIGHTS, choose_k, final_votes, vote_shares
 
 
 class KNeighborsClassifier(ClassifierMixin, MeasureEstimator):

@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from simext._index import Index
 from simext._matrix import Array, Matrix, stack
 from simext._measures import MeasureLike, as_measure
+from simext._search.votes import commonest
 from simext.estimators._vectorizer import TextEstimator
-from simext.estimators._votes import commonest
 from simext.text._analyzer import Analyzer
 from simext.text._weighting import Weighting, check_weighting
 
@@ -139,7 +139,7 @@ class SynonymClassifier(ClassifierMixin, TextEstimator):
         if (
             self.weighting not in ("count", "binary")
             or measure.needs_statistics
-            or "smoothing" in measure.parameters
+            or (measure.built_in and measure.reads_width)
         ):
             raise ValueError(
                 "leave_one_out needs count or binary weighting, and a measure that reads only "

@@ -14,10 +14,10 @@ from sklearn.exceptions import ConvergenceWarning
 from simext import metrics
 from simext._matrix import Array, Matrix
 from simext._measures import Measure
-from simext._search import top_k
+from simext._search.functions import top_k
+from simext._search.votes import commonest, count_votes
 from simext.corpus import Corpus
 from simext.estimators._centroids import KMeans
-from simext.estimators._votes import commonest, count_votes
 from simext.study._result import Row
 
 

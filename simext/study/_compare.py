@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
-from simext._engine import check_k
+from simext._base.checks import check_k
 from simext._measures import MeasureLike, as_measure
+from simext._search.votes import WEIGHTS
 from simext.corpus import Corpus
-from simext.estimators._votes import WEIGHTS
 from simext.study import _paper_kmeans, _paper_knn, _paper_synonyms, _restarts, _validation
 from simext.study._cells import Labelled
 from simext.study._papers import PAPERS

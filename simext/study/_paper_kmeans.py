@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import product
 
+from simext._base.threads import progress_bar
 from simext._measures import measure
-from simext._parallel import progress_bar
 from simext.estimators._centroids import KMeans
 from simext.study._cells import (
     Labelled,

@@ -10,9 +10,9 @@ from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import train_test_split
 
 from simext import stats
+from simext._base.threads import progress_bar
 from simext._matrix import select_columns
 from simext._measures import Measure, measure
-from simext._parallel import progress_bar
 from simext.metrics import score_predictions
 from simext.study._cells import (
     Labelled,

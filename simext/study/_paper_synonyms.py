@@ -9,8 +9,8 @@ from time import perf_counter
 import numpy as np
 from sklearn.metrics import confusion_matrix
 
+from simext._base.threads import progress_bar
 from simext._measures import measure
-from simext._parallel import progress_bar
 from simext.estimators._synonyms import SynonymClassifier
 from simext.metrics import score_predictions
 from simext.study._cells import (

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from simext import stats
-from simext._parallel import progress_bar
+from simext._base.threads import progress_bar
 from simext.estimators._centroids import KMeans
 from simext.study._cells import (
     Labelled,

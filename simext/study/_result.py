@@ -13,8 +13,8 @@ from typing import IO, Any, NamedTuple
 
 from tabulate import tabulate
 
-from simext._exports import as_json, write_csv
-from simext._files import Path, replacing
+from simext._base.exports import as_json, write_csv
+from simext._base.files import Path, replacing
 from simext._matrix import Array
 
 Row = dict[str, Any]

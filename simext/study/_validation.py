@@ -13,8 +13,8 @@ from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import StratifiedKFold
 
 from simext import stats
+from simext._base.threads import progress_bar
 from simext._matrix import Array, stack
-from simext._parallel import progress_bar
 from simext.metrics import score_predictions
 from simext.study._cells import (
     Labelled,

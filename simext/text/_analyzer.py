@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from simext import _core
+from simext._base.threads import count_threads, in_threads, progress_bar
 from simext._matrix import Array, Matrix
-from simext._parallel import count_threads, in_threads, progress_bar
 from simext.text._characters import character_classes, fold
 from simext.text._lexicon import Normalizer, StopWords, language_stop_words, word_normalizer
 

@@ -12,14 +12,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simext import _storage
-from simext._files import Path
-from simext._index import Index
+from simext._base.files import Path
+from simext._base.threads import count_threads
+from simext._index import Index, storage
 from simext._matrix import MAX_COLUMNS, Array, Matrix, stack
 from simext._measures import Measure, MeasureLike, Statistics, as_measure
-from simext._parallel import count_threads
-from simext._results import Neighbors, Pairs
-from simext._search import paired
+from simext._search.functions import paired
+from simext._search.results import Neighbors, Pairs
 from simext.text._analyzer import Analyzer
 from simext.text._weighting import Weighting, check_weighting, rarity
 
@@ -251,7 +250,7 @@ class TextIndex:
         frequencies = np.bincount(counts.indices)
         weighting = Weighting.learn(self.weighting, self.norm, [counts], frequencies=frequencies)
         measure = self.measure
-        if "smoothing" in measure.parameters or type(measure) is not Measure:
+        if measure.reads_width:
             # These read the width: give them the vocabulary's, not the columns kept for new words.
             measure = replace(measure, statistics=Statistics(n_columns=max(len(vocabulary), 2)))
         index = Index._restore(weighting.apply(counts), measure, ids, next_id, self.n_jobs)
@@ -275,10 +274,10 @@ class TextIndex:
             "n_changes": state.n_changes,
             "terms": terms,
         }
-        saved = _storage.Saved(
+        saved = storage.Saved(
             state.live_counts(), state.index.measure, state.index.ids, state.next_id
         )
-        _storage.write(
+        storage.write(
             path, "TextIndex", saved, header, {"term_weights": state.weighting.term_weights}
         )
 
@@ -287,7 +286,7 @@ class TextIndex:
         """Reads what `save` wrote. A damaged file is a ValueError."""
         self = cls.__new__(cls)
         count_threads(n_jobs)  # so that a bad one is not blamed on the file
-        with _storage.reading(path, "TextIndex") as (saved, header, arrays):
+        with storage.reading(path, "TextIndex") as (saved, header, arrays):
             check_weighting(header["weighting"], header["norm"])
             self._configure(
                 replace(saved.measure, statistics=None),
@@ -299,7 +298,6 @@ class TextIndex:
             vocabulary = dict(zip(header["terms"], count()))
             weights = arrays.read("term_weights", np.float64, length=len(vocabulary) + 1)
             weighting = Weighting(self.weighting, self.norm, weights, float(header["mean_length"]))
-            saved.matrix.to_scipy().check_format(full_check=True)
             if saved.matrix.indices.max(initial=-1) >= len(vocabulary):
                 raise ValueError("a column has no term")
             index = Index._restore(weighting.apply(saved.matrix), *saved[1:], n_jobs)

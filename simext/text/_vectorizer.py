@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from simext._engine import check_k
+from simext._base.checks import check_k
 from simext._matrix import Array, Matrix, select_columns, stack
 from simext.text._analyzer import Analyzer, Tokens, drain, map_batches
 from simext.text._lexicon import Normalizer, StopWords

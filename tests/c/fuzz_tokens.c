@@ -1,5 +1,5 @@
 /* libFuzzer: any bytes, valid UTF-8 or not, are cut without a memory error or a lost count. */
-#include "../../csrc/text/tokens.h"
+#include "text/tokens.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static uint8_t classes[0x1000];

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../../csrc/text/tokens.h"
+#include "text/tokens.h"
 #include "simext.h"
 
 #define CHECK(condition) \

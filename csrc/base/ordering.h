@@ -1,0 +1,26 @@
+/* Sorting and selecting. The inner loops avoid branches, which would be mispredicted half the time.
+ */
+#ifndef SIMEXT_ORDERING_H
+#define SIMEXT_ORDERING_H
+
+#include "base/platform.h"
+
+typedef struct {
+    double key;
+    int64_t row;
+} hit;
+
+/* The order of all results: highest key, then lowest row. False if either key is NaN. */
+INLINE bool beats(hit one, hit other) {
+    return (one.key > other.key) | ((one.key == other.key) & (one.row < other.row));
+}
+
+/* Stable. Returns whichever of the two arrays holds the result. */
+const uint64_t *sort_by_high_half(uint64_t *keys, uint64_t *spare, int32_t n, uint32_t highest);
+/* Best first. No row may repeat. */
+void sort_hits(hit *hits, hit *spare, int64_t n);
+
+/* For 1 <= k <= n, and no NaN. Reorders the values. */
+double kth_highest(double *values, int64_t n, int64_t k);
+
+#endif

@@ -1,0 +1,24 @@
+/* An index is a list of segments, so that it can be built in parts and grow. */
+#ifndef SIMEXT_INDEX_H
+#define SIMEXT_INDEX_H
+
+#include "index/segment.h"
+
+struct simext_index {
+    scorer scoring;
+    int64_t n_rows, n_columns, n_segments;
+    int32_t longest, tallest; /* most terms in a row; most rows in a segment */
+    int64_t most_slots;       /* in any segment's term_dictionary */
+    segment **segments;
+    int64_t *firsts; /* each segment's first row */
+    bool owns_segments;
+    arena memory;
+};
+
+row index_row(const simext_index *index, int64_t i);
+
+/* Checks a call's arguments, and gives the index that holds its queries. */
+simext_status open_queries(const simext_index *index, const simext_queries *queries,
+                           const simext_index **rows);
+
+#endif

@@ -1,0 +1,36 @@
+/* A segment is an unchanging run of transformed rows. It has two inverted forms, each built when
+ * first needed: exact lists, which give every row's sums, and quantized lists, which give upper
+ * bounds on them several times faster. */
+#ifndef SIMEXT_SEGMENT_H
+#define SIMEXT_SEGMENT_H
+
+#include "kernels/kernels.h"
+
+/* The most in a segment, so that a row's number fits 16 bits. */
+enum { SEGMENT_ROWS = 65536 };
+
+typedef struct {
+    int32_t n_rows, longest;
+    int32_t width;    /* 1 + the highest column in use */
+    uint32_t *starts; /* n_rows + 1 */
+    int32_t *columns;
+    double *values, *indexed;
+    double *major, *minor;   /* each row's sizes */
+    void *exact, *quantized; /* the lists; set once, by publish() */
+    arena memory;
+} segment;
+
+INLINE row segment_row(const segment *rows, int32_t i) {
+    uint32_t start = rows->starts[i];
+    return (row){(int32_t)(rows->starts[i + 1] - start), rows->columns + start,
+                 rows->values + start, rows->indexed + start,
+                 sizes_of(rows->major[i], rows->minor[i])};
+}
+
+/* A table with a place for every column is faster than hashing, while it is small beside the rows.
+ */
+INLINE bool has_direct_slots(const segment *rows) {
+    return rows->width <= 4 * (int64_t)rows->starts[rows->n_rows] + (1 << 18);
+}
+
+#endif

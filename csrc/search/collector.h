@@ -1,0 +1,40 @@
+/* One query's results so far: its best k, or all that pass a threshold. */
+#ifndef SIMEXT_COLLECTOR_H
+#define SIMEXT_COLLECTOR_H
+
+#include "kernels/kernels.h"
+#include "base/ordering.h"
+
+typedef struct {
+    hit *hits; /* top-k: k places, in order or as a heap; join: a list that grows */
+    int64_t count, capacity;
+    int64_t k;     /* 0 in a join */
+    hit threshold; /* what a new hit must beat */
+    int64_t first_allowed, itself;
+    const uint8_t *where;
+    bool failed; /* the list could not grow */
+} collector;
+
+INLINE bool is_wanted(const collector *found, hit one) {
+    return beats(one, found->threshold) && one.row >= found->first_allowed &&
+           one.row != found->itself && (!found->where || found->where[one.row]);
+}
+
+/* Adds a hit that is_wanted. */
+void collect(collector *found, hit one);
+
+/* A key that a little over `wanted` of the n reach. Taking those first lifts the threshold at once,
+ * so that few of the rest get past it. `spare` holds n. */
+double key_reached_by(int64_t wanted, const kernel_set *kernels, const double *keys, int32_t n,
+                      double *spare);
+
+/* Collects from the keys of rows first, first + 1, ..., passing over NaN. The arrays hold n. */
+void collect_keys(collector *found, const kernel_set *kernels, const double *keys, int32_t n,
+                  int64_t first, int32_t *places, double *spare);
+
+/* Sorts the hits into k places, filling with row -1. `spare` holds the hits; `scores` may be NULL.
+ */
+void write_best(collector *found, hit *spare, int64_t k, double sign, int64_t *rows,
+                double *scores);
+
+#endif

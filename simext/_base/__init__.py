@@ -1,0 +1,1 @@
+"""What any part may need: argument checks, threads, memory and files."""

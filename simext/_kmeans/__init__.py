@@ -1,0 +1,1 @@
+"""k-means without scikit-learn, for the estimator, the studies and Dask."""

@@ -1,0 +1,1 @@
+"""Searching matrices, and what is made of the results."""

@@ -1,0 +1,187 @@
+"""Runs each kind of search over blocks of queries, for the functions and the indexes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from simext import _core
+from simext._base.memory import SMALL, allocate, free_bytes
+from simext._base.threads import count_threads, run_blocks
+from simext._matrix import Array, Matrix, check_width
+from simext._measures import Measure
+from simext._measures.interface import Queries, Rows, Scorer
+from simext._search.results import Neighbors, Pairs
+
+Result = TypeVar("Result")
+
+# What is asked about: other rows, or a range of the searched rows themselves.
+Asked = Matrix | range
+
+# Rough costs in seconds, which only decide how work is spread over threads.
+PER_VALUE = 6e-9
+PER_PAIR = 2e-10
+# A pair's three numbers, held twice while blocks are joined, and the core's working copy.
+BYTES_PER_PAIR = 64
+
+
+def build_parts(
+    scorer: Scorer, matrix: Matrix, k: int | None, n_jobs: int | None, n_parts: int = 1
+) -> list[Rows]:
+    """The matrix as searchable parts, readied for top-k with this k unless it is None."""
+
+    def build(begin: int, end: int, _: object) -> Rows:
+        part = scorer.rows(matrix, begin, end)
+        if k is not None:
+            part.prepare(k)
+        return part
+
+    n, n_values = matrix.shape[0], len(matrix.values)
+    height = min(_core.segment_rows(n, n_values), -(-n // n_parts))
+    return run_blocks(build, n, PER_VALUE * (n_values + 8 * n), n_jobs, block=height)
+
+
+class Engine:
+    """Unchanging rows under one measure."""
+
+    def __init__(
+        self, measure: Measure, scorer: Scorer, parts: Sequence[Rows], width: int, n_values: int
+    ) -> None:
+        self.measure = measure
+        self.scorer = scorer
+        self.parts = parts
+        self.rows = parts[0] if len(parts) == 1 else scorer.concatenate(parts)
+        self.n_rows = len(self.rows)
+        self.width = width
+        self.n_values = n_values
+
+    @classmethod
+    def build(
+        cls, measure: Measure, Y: Matrix, k: int | None, n_jobs: int | None, X: Matrix | None = None
+    ) -> Engine:
+        """An engine for one search, by the queries X."""
+        if X is not None:
+            check_width(X, Y.shape[1])
+        # More parts build faster and search slower, so a long search takes fewer.
+        short = k is None or k == _core.EVERY_ROW or (X is not None and X.shape[0] * 4 < Y.shape[0])
+        per_part = 50_000 if short else 100_000 * max(k or 0, 10)
+        n_parts = min(count_threads(n_jobs), len(Y.values) // per_part + 1)
+        scorer = measure.scorer([Y])
+        return cls(
+            measure, scorer, build_parts(scorer, Y, k, n_jobs, n_parts), Y.shape[1], len(Y.values)
+        )
+
+    def count_queries(self, X: Asked) -> int:
+        if isinstance(X, range):
+            return len(X)
+        check_width(X, self.width)
+        return X.shape[0]
+
+    def pairwise(self, X: Asked, n_jobs: int | None, progress: bool = False) -> Array:
+        shape = (self.count_queries(X), self.n_rows)
+        (scores,) = allocate(shape, [np.float64], "use top_k or join, or pass X in batches")
+        self._run(
+            lambda queries, span: self.rows.pairwise(queries, scores[span]),
+            X,
+            None,
+            10,
+            n_jobs,
+            progress,
+        )
+        return scores
+
+    def top_k(
+        self,
+        X: Asked,
+        k: int,
+        where: Array | None,
+        n_jobs: int | None,
+        progress: bool = False,
+    ) -> Neighbors:
+        candidates = self.n_rows if where is None else int(np.count_nonzero(where))
+        lose_one = isinstance(X, range) and (where is None or where[X.start : X.stop].any())
+        k = max(min(k, candidates - bool(lose_one)), 0)
+        indices, scores = allocate(
+            (self.count_queries(X), k), [np.int64, np.float64], "lower k, or pass X in batches"
+        )
+
+        def search(queries: Queries, span: slice) -> None:
+            self.rows.top_k(queries, k, indices[span], scores[span])
+
+        self._run(search, X, where, 1 + min(k / 20, 20), n_jobs, progress)
+        return Neighbors(indices, scores)
+
+    def join(
+        self,
+        X: Asked,
+        threshold: float,
+        where: Array | None,
+        n_jobs: int | None,
+        progress: bool = False,
+    ) -> Pairs:
+        if math.isnan(threshold):
+            raise ValueError("threshold must be a number, not NaN")
+        shape = (self.count_queries(X), self.n_rows)
+        room = shape[0] * shape[1]
+        sizes: list[int] = []
+
+        def search(queries: Queries, span: slice) -> tuple[Array, Array, Array]:
+            rows, columns, scores = self.rows.join(queries, threshold, max(room - sum(sizes), 0))
+            sizes.append(len(rows))
+            rows += span.start - queries.begin  # numbered among all the queries
+            return rows, columns, scores
+
+        try:
+            if room * BYTES_PER_PAIR > SMALL:
+                room = free_bytes() // BYTES_PER_PAIR
+                if shape[0] * shape[1] > room and self._fewest_pairs(X, threshold, where) > room:
+                    raise MemoryError
+            found = self._run(search, X, where, 1, n_jobs, progress)
+            rows, columns, scores = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
+        except MemoryError:
+            raise MemoryError(
+                f"the join at threshold {threshold} has more pairs than fit in memory (about "
+                f"{room:,}); use a stricter threshold or top_k, or pass X in batches"
+            ) from None
+        return Pairs.of(rows, columns, scores, shape, isinstance(X, range))
+
+    def _fewest_pairs(self, X: Asked, threshold: float, where: Array | None) -> float:
+        """A low estimate of a join's size, from a sample of its queries."""
+        n = self.count_queries(X)
+        counts = [
+            len(self.rows.join(self._queries(X, i, i + 1, where, None), threshold, self.n_rows)[0])
+            for i in np.linspace(0, n - 1, 32, dtype=int)
+        ]
+        return float(n * (np.mean(counts) - 2 * np.std(counts) / math.sqrt(len(counts))))
+
+    def _queries(
+        self, X: Asked, begin: int, end: int, where: Array | None, cancel: Array | None
+    ) -> Queries:
+        if isinstance(X, range):
+            return Queries(None, X.start + begin, X.start + end, where, cancel)
+        return Queries(self.scorer.rows(X, begin, end), 0, end - begin, where, cancel)
+
+    def _run(
+        self,
+        task: Callable[[Queries, slice], Result],
+        X: Asked,
+        where: Array | None,
+        effort: float,
+        n_jobs: int | None,
+        progress: bool,
+    ) -> list[Result]:
+        """`effort` is the task's cost beside that of a top-10."""
+        n = self.count_queries(X)
+        n_values = (
+            self.n_values * n / max(self.n_rows, 1) if isinstance(X, range) else len(X.values)
+        )
+        pairs = n * (self.n_rows + self.n_values / 50)
+        seconds = 5 * PER_VALUE * (n_values + 20 * n) + effort * PER_PAIR * pairs
+
+        def run(begin: int, end: int, cancel: Array | None) -> Result:
+            return task(self._queries(X, begin, end, where, cancel), slice(begin, end))
+
+        return run_blocks(run, n, seconds, n_jobs, progress)
