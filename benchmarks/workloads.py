@@ -1,5 +1,6 @@
 """The inputs. Those from real text need SIMEXT_CORPORA, or NLTK's WordNet data."""
 
+import gzip
 import os
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,13 @@ def path(name):
     return Path(os.environ["SIMEXT_CORPORA"]) / f"{name}.jsonl.gz"
 
 
+def sentences_file():
+    """About a million real sentences, one a line."""
+    if "SIMEXT_SENTENCES" not in os.environ:
+        raise LookupError("SIMEXT_SENTENCES is not set")
+    return Path(os.environ["SIMEXT_SENTENCES"])
+
+
 @cache
 def corpus(name):
     return simext.read_corpus(path(name))
@@ -24,6 +32,12 @@ def corpus(name):
 
 @cache
 def texts(name):
+    if name == "names":
+        return (
+            gzip.decompress(path("r8").with_name("names.txt.gz").read_bytes()).decode().splitlines()
+        )
+    if name == "sentences":
+        return sentences_file().read_text("utf-8").splitlines()
     if name not in ("glosses", "words"):
         return corpus(name).texts
     from nltk.corpus import wordnet

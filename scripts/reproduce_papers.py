@@ -1,4 +1,4 @@
-"""Writes the tables of docs/papers.md and docs/estimators.md. Needs SIMEXT_CORPORA."""
+"""Writes the tables of docs/papers.md and docs/classifying.md. Needs SIMEXT_CORPORA."""
 
 import os
 from functools import cache
@@ -140,5 +140,5 @@ def quality():
 
 if __name__ == "__main__":
     for table in (blab, stb, clustering, synonym, quality):
-        page = "estimators.md" if table is quality else "papers.md"
+        page = "classifying.md" if table is quality else "papers.md"
         fill(page, table.__name__, tabulate(*table(), "github", disable_numparse=True))

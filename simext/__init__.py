@@ -26,12 +26,18 @@ if TYPE_CHECKING:
     from simext.corpus import read_corpus as read_corpus
     from simext.estimators._centroids import CentroidClassifier as CentroidClassifier
     from simext.estimators._centroids import KMeans as KMeans
+    from simext.estimators._kernel import KernelClassifier as KernelClassifier
     from simext.estimators._neighbors import KNeighborsClassifier as KNeighborsClassifier
     from simext.estimators._neighbors import KNeighborsTransformer as KNeighborsTransformer
     from simext.estimators._synonyms import SynonymClassifier as SynonymClassifier
+    from simext.estimators._text_classifier import TextClassifier as TextClassifier
     from simext.estimators._vectorizer import TextVectorizer as TextVectorizer
     from simext.study._compare import compare as compare
     from simext.study._result import Study as Study
+    from simext.tables._match import match as match
+    from simext.text._clusters import describe_clusters as describe_clusters
+    from simext.text._dedupe import Duplicates as Duplicates
+    from simext.text._dedupe import dedupe as dedupe
     from simext.text._index import TextIndex as TextIndex
 
 __version__ = "0.1.0"
@@ -53,6 +59,12 @@ _LATER = {
     "compare": "study._compare",
     "Study": "study._result",
     "TextIndex": "text._index",
+    "KernelClassifier": "estimators._kernel",
+    "TextClassifier": "estimators._text_classifier",
+    "dedupe": "text._dedupe",
+    "Duplicates": "text._dedupe",
+    "describe_clusters": "text._clusters",
+    "match": "tables._match",
 }
 _MODULES = ("dask", "metrics", "stats")
 

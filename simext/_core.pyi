@@ -1,6 +1,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from simext._bindings.kmeans import *
+from simext._bindings.svm import *
+from simext._bindings.tokens import *
 from simext._matrix import Array, Matrix
 from simext._measures.interface import Queries
 
@@ -39,37 +42,3 @@ class Rows:
         self, queries: Queries, threshold: float, max_pairs: int
     ) -> tuple[Array, Array, Array]: ...
     def assign(self, queries: Queries, labels: Array, scores: Array) -> None: ...
-
-def sum_rows(
-    rows: Rows, members: Array, starts: Array, weights: Array, max_terms: int, capacity: int
-) -> tuple[Array, Array, Array]: ...
-
-class RunningSums:
-    def __init__(self, rows: Rows, n_clusters: int) -> None: ...
-    def move(self, labels: Array, weights: Array, norms: Array) -> None: ...
-    def assign(self, norms: Array, queries: Queries, labels: Array, scores: Array) -> None: ...
-
-TEXT_LIMIT: int
-CLASSES: dict[str, int]
-CUTS: dict[str, int]
-
-class TokenCounts:
-    n_texts: int
-    def __init__(
-        self,
-        texts: bytes,
-        offsets: Array,
-        kind: int,
-        classes: Array,
-        sizes: tuple[int, int],
-        lowercase: bool,
-        in_sequence: bool,
-        cancel: Array | None,
-    ) -> None: ...
-    def sequences(self) -> tuple[Array, Array]: ...
-    def terms(self, columns: Array, n_columns: int) -> tuple[Array, Array, Array]: ...
-
-class Dictionary:
-    def take_tokens(self, batch: TokenCounts) -> Array: ...
-    def tokens(self) -> list[str]: ...
-    def heads(self) -> Array: ...

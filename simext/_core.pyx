@@ -229,4 +229,5 @@ cdef class Rows:
 
 
 include "_bindings/kmeans.pxi"
+include "_bindings/svm.pxi"
 include "_bindings/tokens.pxi"

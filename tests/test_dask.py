@@ -2,35 +2,16 @@
 
 import os
 import signal
-from itertools import pairwise
 
 import numpy as np
 import pytest
 from brute_force import random_rows
-from distributed import Client, LocalCluster
+from conftest import spread
 from numpy.testing import assert_allclose, assert_array_equal
 
 import simext
 
 X, Y = random_rows(300, 500, 15, 0), random_rows(2000, 500, 15, 1)
-
-
-@pytest.fixture(scope="module")
-def client():
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-    }
-    with LocalCluster(processes=True, **options) as cluster, Client(cluster) as client:
-        yield client
-
-
-def spread(client, matrix, n):
-    """Uneven blocks, one of them empty, which the cluster can make again."""
-    ends = [0, 3, 3, *np.linspace(50, matrix.shape[0], n - 2).astype(int)]
-    return [client.submit(lambda block: block, matrix[a:b], pure=False) for a, b in pairwise(ends)]
 
 
 def assert_gathered(client, futures, expected):

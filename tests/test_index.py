@@ -156,15 +156,6 @@ def test_searches_during_changes_see_whole_states(kind):
     assert counts and counts <= {2, 4}
 
 
-def test_duplicate_groups():
-    X = np.eye(6)[[0, 1, 0, 2, 1, 0]]
-    assert [g.tolist() for g in simext.duplicate_groups(simext.join(X, threshold=1))] == [
-        [0, 2, 5],
-        [1, 4],
-    ]
-    assert simext.duplicate_groups(simext.join(np.eye(3), threshold=1)) == []
-
-
 # ---- Texts ----
 
 

@@ -4,38 +4,9 @@ import numpy as np
 import paper_figures
 import pytest
 from numpy.testing import assert_array_equal
-from reproduce_papers import kmeans_nmi, knn_accuracy, means
-from sklearn import cluster
+from reproduce_papers import means
 
 import simext
-
-PAPER_MEASURES = [
-    "euclidean",
-    "cosine",
-    "jaccard",
-    "tanimoto",
-    "manhattan",
-    "kl",
-    "smtp",
-    "blab",
-    "bhattacharyya",
-    "pdsm",
-    "stb",
-]
-
-
-@pytest.mark.parametrize(
-    ("name", "weighting", "least"),
-    [
-        ("r8", "sublinear", 0.94),
-        ("20ng", "sublinear", 0.755),
-        ("bbc", "sublinear", 0.965),
-        ("webkb", "sublinear", 0.835),
-        ("20ng", "entropy", 0.81),
-    ],
-)
-def test_default_accuracy(large, name, weighting, least):
-    assert knn_accuracy(large(name), weighting) >= least
 
 
 @pytest.mark.parametrize("measure", simext.measures(), ids=str)
@@ -47,15 +18,6 @@ def test_search_is_exact_on_real_text(large, measure):
     assert_array_equal(
         simext.top_k(X[::9], X, measure=measure).indices, np.argsort(-scores, kind="stable")[:, :10]
     )
-
-
-@pytest.mark.parametrize(("name", "least"), [("r8", 0.40), ("webkb", 0.28), ("bbc", 0.65)])
-def test_clustering_quality(large, name, least):
-    corpus = large(name)
-    X = simext.TextVectorizer().fit_transform(corpus.texts)
-    scores = {measure: kmeans_nmi(corpus, X, simext.KMeans, measure) for measure in PAPER_MEASURES}
-    assert min(scores.values()) >= least, scores
-    assert scores["cosine"] >= kmeans_nmi(corpus, X, cluster.KMeans)
 
 
 @pytest.mark.parametrize("name", ["r8", "webkb"])

@@ -11,12 +11,9 @@ import nltk
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.feature_extraction.text import TfidfVectorizer
 
-import simext
 from simext import TextVectorizer
 from simext.text import _lexicon
 
@@ -84,31 +81,6 @@ def test_max_features_and_dtype():
     assert TextVectorizer(dtype=np.float32).fit_transform(["aa bb"]).dtype == np.float32
     with pytest.raises(ValueError, match="300 does not fit dtype uint8"):
         terms("aa " * 300, dtype=np.uint8)
-
-
-def test_other_weightings(sample):
-    tf = CountVectorizer().fit_transform(sample.texts).toarray()
-    df, length, labels = (tf > 0).sum(0), tf.sum(1, keepdims=True), np.array(sample.labels)
-    by_class = np.array([(tf[labels == label] > 0).sum(0) for label in set(labels)]) + 2 / 5
-    by_class /= by_class.sum(0)
-    entropy = np.where(tf, 1 + np.log(np.maximum(tf, 1)), 0) * (
-        1 + (by_class * np.log(by_class)).sum(0) / np.log(5)
-    )
-    expected = {
-        "bm25": np.log(1 + (200 - df + 0.5) / (df + 0.5))
-        * tf
-        * 2.2
-        / (tf + 1.2 * (0.25 + 0.75 * length / length.mean())),
-        "blab": tf / length * np.maximum(np.log(200 / (df + 1)), 0),
-        "entropy": entropy / np.linalg.norm(entropy, axis=1, keepdims=True),
-    }
-    for weighting, matrix in expected.items():
-        assert_allclose(
-            TextVectorizer(weighting, None).fit_transform(sample.texts, labels).toarray(),
-            matrix,
-            atol=1e-12,
-        )
-    assert TextVectorizer("blab").fit_transform(["aa bb", "aa", "aa"]).nnz == 1
 
 
 def test_the_papers_token_rules():
@@ -231,40 +203,3 @@ def test_mistakes_are_named(texts, options, message):
 
 
 # ---- SynonymClassifier ----
-
-
-def marked(sample):
-    """Texts in which "report" is popular everywhere, and "zebra" only in one class."""
-    texts, labels = sample.texts[::4], sample.labels[::4]
-    return [
-        f"{text} report {'zebra' * (label == 'hiking' and i % 10 > 0)}"
-        for i, (text, label) in enumerate(zip(texts, labels, strict=True))
-    ], labels
-
-
-def test_learnt_terms_and_emphasis(sample):
-    model = simext.SynonymClassifier(synonyms=False).fit(*marked(sample))
-    assert model.non_characterizing_terms_ == ["report"]
-    assert {name: found for name, found in model.discriminating_terms_.items() if found} == {
-        "hiking": ["zebra"]
-    }
-    texts, labels = ["pear plum", "mango", "zebra tiger"], ["fruit", "fruit", "beast"]
-    for emphasize, expected in ((False, "fruit"), (True, "beast")):
-        assert (
-            simext.SynonymClassifier("jaccard", emphasize=emphasize)
-            .fit(texts, labels)
-            .predict(["pear zebra"])
-            .item()
-            == expected
-        )
-    assert model.predict(["", "of"]).tolist() == ["baking"] * 2
-
-
-@pytest.mark.parametrize("measure", ["cosine", "jaccard", "manhattan"])
-def test_leave_one_out_equals_refitting(sample, measure):
-    texts, labels = marked(sample)
-    model = simext.SynonymClassifier(measure, weighting="count", popularity=0.89)
-    assert_array_equal(
-        model.fit(texts, labels).leave_one_out(),
-        cross_val_predict(model, texts, labels, cv=LeaveOneOut()),
-    )

@@ -35,6 +35,8 @@ typedef void finish_function(int32_t n, const double *s, const double *t, row_si
 typedef struct kernel_set {
     const char *name;
     finish_function *const *finish; /* by place in the measure table */
+    const struct kmeans_kernels *kmeans;
+    const struct svm_kernels *svm;
 
     /* Copies n stored values, and returns the ROW_ flags that apply. */
     int (*copy_row)(const simext_csr *matrix, int64_t start, int32_t n, int32_t *columns,
@@ -56,9 +58,6 @@ typedef struct kernel_set {
     /* Sets `width` sums, a multiple of DOUBLE_LANES. `spare` holds as many. */
     void (*exact_sums)(sum_kind kind, const uint16_t *rows, const exact_term *terms,
                        int32_t n_terms, int32_t width, double *sums, double *spare);
-
-    /* Sets `width` sums to the product of a row with a dense columns x width table. */
-    void (*table_sums)(const double *table, int32_t width, const row *x, double *sums);
 
     /* Postings at one position for n values, each read, times factor, and rounded up to at least 1.
      * Returns them ORed together, with bit 0 set in place of the position if any was rounded. */

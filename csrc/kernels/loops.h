@@ -7,9 +7,15 @@
 #include "kernels/loops/select.h"
 #include "kernels/loops/sums.h"
 
+/* These build on the above. */
+#include "kernels/loops/kmeans.h"
+#include "kernels/loops/svm.h"
+
 const kernel_set KERNELS = {
     .name = KERNELS_NAME,
     .finish = finishers,
+    .kmeans = &kmeans_loops,
+    .svm = &svm_loops,
     .copy_row = copy_row,
     .sort_by_rank = sort_by_rank,
     .largest_magnitude = largest_magnitude,
@@ -17,7 +23,6 @@ const kernel_set KERNELS = {
     .row_sums = row_sums,
     .pair_sum = pair_sum,
     .exact_sums = exact_sums,
-    .table_sums = table_sums,
     .quantize = quantize,
     .quantized_sums = quantized_sums,
     .weigh_postings = weigh_postings,

@@ -1,5 +1,6 @@
 /* k-means passes through running sums. */
 #include "index/index.h"
+#include "kernels/kmeans.h"
 #include "rows/transform.h"
 
 struct simext_tally {
@@ -97,7 +98,7 @@ simext_status simext_tally_assign(const simext_tally *tally, const double *norms
         memory.failed ? SIMEXT_NO_MEMORY : size_centres(tally, norms, scales, major, minor);
     for (int64_t q = queries->begin; !status && q < queries->end; q++) {
         row x = index_row(source, q);
-        scoring->kernels->table_sums(tally->table, width, &x, sums);
+        scoring->kernels->kmeans->table_sums(tally->table, width, &x, sums);
         for (int32_t c = 0; c < k; c++) sums[c] *= scales[c];
         finish(scoring, k, (double *[]){sums, sums}, x.sizes, major, minor, keys);
         double highest = keys[0], second = -INFINITY;

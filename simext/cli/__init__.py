@@ -8,18 +8,25 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
 from typing import NoReturn
 
 import simext
-from simext.cli import _classify, _cluster, _compare, _config, _measures, _similar
 
+NAMES = (
+    "compare",
+    "dedupe",
+    "match",
+    "search",
+    "similar",
+    "classify",
+    "cluster",
+    "measures",
+    "config",
+)
 COMMANDS = {
-    "compare": _compare,
-    "classify": _classify,
-    "cluster": _cluster,
-    "similar": _similar,
-    "measures": _measures,
-    "config": _config,
+    name: import_module(f"simext.cli._{name}") for name in NAMES if find_spec(f"simext.cli._{name}")
 }
 
 
