@@ -6,8 +6,9 @@ from argparse import ArgumentParser, Namespace
 
 import numpy as np
 
-import simext
-from simext._search.votes import WEIGHTS, choose_k, final_votes, vote_shares
+from simext._base.labels import encode_labels
+from simext._matrix import as_matrix
+from simext._search.votes import NOBODY, WEIGHTS, Voters, choose_k, elect
 from simext.cli._options import (
     CORPUS_HELP,
     add_model_options,
@@ -46,20 +47,17 @@ def run(options: Namespace) -> None:
         labels = np.array(train.required_labels(options.train), object)
         vectorizer = Vectorizer(options.weighting, **analysis(options), **running(options))
         rows = vectorizer.fit_transform(train.texts, labels)
-        filled = np.diff(rows.indptr) > 0  # a text with no terms is nobody's neighbour
-        classes, codes = np.unique(labels[filled], return_inverse=True)
-        index = simext.Index(rows[filled], options.measure, n_jobs=options.jobs)
-        k = choose_k("auto" if options.k is None else options.k, len(index), "--k")
+        classes, codes = encode_labels(labels)
+        voters = Voters.of(as_matrix(rows), options.measure, options.jobs)
+        k = choose_k("auto" if options.k is None else options.k, len(voters.rows), "--k")
         predicted, confidences, n_unknown = [], [], 0
         for begin in range(0, len(new), BATCH):
-            queries = vectorizer.transform(new.texts[begin : begin + BATCH])
-            found = index.top_k(queries, k, **running(options))
-            unknown = np.diff(queries.indptr) == 0
-            found.scores[unknown] = -index.measure.sign * np.inf  # so that nobody votes
-            n_unknown += unknown.sum()
-            for winners, votes in final_votes(index, codes, found, options.weights):
-                predicted += classes[winners].tolist()
-                confidences += vote_shares(winners, votes, codes).max(axis=1).round(4).tolist()
+            queries = as_matrix(vectorizer.transform(new.texts[begin : begin + BATCH]))
+            neighbors = voters.search(queries, k, **running(options)).indices
+            n_unknown += (neighbors == NOBODY).all(axis=1).sum()
+            winners, shares = elect(neighbors, codes, options.weights)
+            predicted += classes[winners].tolist()
+            confidences += shares.round(4).tolist()
         write(["id", "label", "confidence"], zip(new.ids, predicted, confidences, strict=True))
     if n_unknown:
         tell(options, f"{n_unknown:,} texts have no term of TRAIN's, and get its commonest label")

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import fields
 from itertools import count
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
-from simext._index import Index
+from simext._base.labels import encode_labels
+from simext._base.public import public
 from simext._matrix import Array, Matrix, stack
 from simext._measures import MeasureLike, as_measure
-from simext._search.votes import commonest
+from simext._search.votes import NOBODY, Voters, commonest, has_terms
 from simext.estimators._vectorizer import TextEstimator
 from simext.text._analyzer import Analyzer
 from simext.text._weighting import Weighting, check_weighting
@@ -34,6 +35,7 @@ class Terms(NamedTuple):
     discriminating: tuple[tuple[int, int], ...]  # (column, class)
 
 
+@public
 class SynonymClassifier(ClassifierMixin, TextEstimator):
     """Gives a text the class of the nearest training text, once words are replaced by synonyms.
 
@@ -100,15 +102,13 @@ class SynonymClassifier(ClassifierMixin, TextEstimator):
             normalize_words="synonym" if self.synonyms else None,
         )
         names, parts = self._analyzer.count(X, self.n_jobs).sorted_counts()
-        y = column_or_1d(y)
-        check_classification_targets(y)
+        self.classes_, self._labels = encode_labels(y)
         self._counts = stack(parts)
-        if len(y) != self._counts.shape[0] or not names:
+        if len(self._labels) != self._counts.shape[0] or not names:
             raise ValueError(
                 f"fit needs a label for each text, and some words; got {self._counts.shape[0]} "
-                f"texts, {len(y)} labels and {len(names)} words"
+                f"texts, {len(self._labels)} labels and {len(names)} words"
             )
-        self.classes_, self._labels = np.unique(y, return_inverse=True)
         self._vocabulary = dict(zip(names, count()))
         self._terms = self._find_terms(*self._class_frequencies())
         self.non_characterizing_terms_ = [names[column] for column in self._terms.dropped]
@@ -118,6 +118,23 @@ class SynonymClassifier(ClassifierMixin, TextEstimator):
         }
         self._model = self._build(self._terms)
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if state.pop("_model", None):
+            state["_analyzer"] = {
+                one.name: getattr(self._analyzer, one.name) for one in fields(Analyzer)
+            }
+            state["_counts"], state["_terms"] = tuple(self._counts), tuple(self._terms)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_terms" in state:
+            if isinstance(state["_analyzer"], dict):
+                self._analyzer = Analyzer(**state["_analyzer"])
+            self._counts, self._terms = Matrix(*self._counts), Terms(*self._terms)
+            self._model = self._build(self._terms)
 
     def predict(self, X: Iterable[str]) -> Array:
         """Words that no training text has are dropped."""
@@ -155,9 +172,8 @@ class SynonymClassifier(ClassifierMixin, TextEstimator):
             )
             if terms.dropped not in models:
                 models[terms.dropped] = self._build(terms)
-            others = np.arange(len(predicted)) != i
             predicted[i] = self._nearest(
-                terms, *models[terms.dropped], row.keep(shared[row.indices]), others
+                terms, *models[terms.dropped], row.keep(shared[row.indices]), i
             )[0]
         return self.classes_[predicted]
 
@@ -184,30 +200,31 @@ class SynonymClassifier(ClassifierMixin, TextEstimator):
             tuple(zip(columns[places].tolist(), owners.tolist(), strict=True)),
         )
 
-    def _build(self, terms: Terms) -> tuple[Weighting, Index, Array]:
+    def _build(self, terms: Terms) -> tuple[Weighting, Voters | None]:
         counts = _without(self._counts, terms.dropped)
         weighting = Weighting.learn(self.weighting, "auto", [counts], self._labels)
         rows = weighting.apply(counts)
-        return weighting, Index(rows, self.measure, n_jobs=self.n_jobs), np.diff(rows.indptr) > 0
+        return weighting, Voters.of(rows, self.measure, self.n_jobs) if has_terms(
+            rows
+        ).any() else None
 
     def _nearest(
         self,
         terms: Terms,
         weighting: Weighting,
-        index: Index,
-        filled: Array,
+        voters: Voters | None,
         counts: Matrix,
-        among: Array | None = None,
+        left_out: int = NOBODY,
     ) -> Array:
-        rows, measure = weighting.apply(_without(counts, terms.dropped)), index.measure
-        allowed = filled if among is None else filled & among
-        labels = np.full(
-            rows.shape[0], commonest(self._labels if among is None else self._labels[among])
-        )
-        if not allowed.any():
+        rows = weighting.apply(_without(counts, terms.dropped))
+        allowed = np.arange(len(self._labels)) != left_out
+        labels = np.full(rows.shape[0], commonest(self._labels[allowed]))
+        if voters is None:
             return labels
-        nearest, scores = (found[:, 0] for found in index.top_k(rows, 1, where=allowed))
-        informed = measure.is_evidence(scores, index.n_columns) & (np.diff(rows.indptr) > 0)
+        index, measure = voters.rows, voters.rows.measure
+        own = None if left_out == NOBODY else np.array([left_out])
+        nearest, scores = (found[:, 0] for found in voters.search(rows, 1, own))
+        informed = nearest != NOBODY
         labels[informed] = self._labels[nearest[informed]]
         keys = measure.sign * scores
         for label in sorted({owner for _, owner in terms.discriminating}):
@@ -219,7 +236,7 @@ class SynonymClassifier(ClassifierMixin, TextEstimator):
                 np.flatnonzero(informed & (n_present > 0)),
                 allowed & (self._labels == label),
             )
-            if len(asked) and members.any():
+            if len(asked) and members[index.ids].any():
                 closeness = (
                     measure.sign * index.top_k(rows.take(asked), 1, where=members).scores[:, 0]
                 )
