@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import shutil
 from collections.abc import Iterator
@@ -9,14 +10,13 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 Path = str | os.PathLike[str]
+TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
 
 
 @contextmanager
 def replacing(path: Path, kind: str = "t") -> Iterator[IO[Any]]:
     """A text ("t") or binary ("b") file that takes the place of `path` once it is whole."""
-    options: dict[str, Any] = (
-        {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""} if kind == "t" else {}
-    )
+    options = TEXT if kind == "t" else {}
     if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
         with open(path, f"w{kind}", **options) as file:
             yield file
@@ -36,3 +36,24 @@ def replacing(path: Path, kind: str = "t") -> Iterator[IO[Any]]:
     finally:
         if os.path.exists(draft):
             os.remove(draft)
+
+
+@contextmanager
+def writing(path: Path, kind: str = "t") -> Iterator[IO[Any]]:
+    """As `replacing`, but gzipped if the name ends in .gz."""
+    if not os.fspath(path).lower().endswith(".gz"):
+        with replacing(path, kind) as file:
+            yield file
+        return
+    from isal.igzip import IGzipFile
+
+    # With no name or time in it, the same records give the same bytes.
+    with replacing(path, "b") as file:
+        packed: Any = IGzipFile("", "wb", fileobj=file, mtime=0)
+        with io.TextIOWrapper(packed, **TEXT) if kind == "t" else packed as inner:
+            yield inner
+
+
+def suffix(path: Path) -> str:
+    """Such as ".csv", in lower case and without any ".gz"."""
+    return os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]

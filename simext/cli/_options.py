@@ -4,69 +4,111 @@ from __future__ import annotations
 
 import os
 import sys
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from argparse import Action, ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import simext
-from simext._base.exports import write_csv, write_json_lines
-from simext._base.files import replacing
+from simext._base.exports import JSON_SUFFIXES, Writer
+from simext._base.files import suffix, writing
 
 if TYPE_CHECKING:
     from simext.corpus import Corpus
 
-CORPUS_HELP = "a folder, or a CSV, TSV, JSON Lines or text file, which may be gzipped"
+CORPUS_HELP = (
+    "a folder; a CSV, TSV, JSON Lines, Parquet, Excel or text file, which may be gzipped; or -"
+)
+UNWRITTEN = (".zip", ".bz2", ".xz", ".zst", ".xls", ".xlsx", ".ods", ".parquet")
 
 
-def add_text_options(parser: ArgumentParser) -> None:
+class Noted(Action):
+    """Stores a value, and notes in `given` that the user typed it."""
+
+    def __call__(self, parser: Any, options: Namespace, value: Any, flag: Any = None) -> None:
+        setattr(options, self.dest, value)
+        options.given |= {self.dest}
+
+
+class NotedSwitch(Noted, BooleanOptionalAction):
+    def __call__(self, parser: Any, options: Namespace, value: Any, flag: Any = None) -> None:
+        super().__call__(parser, options, not flag.startswith("--no-"))
+
+
+def _add(group: Any, defaults: dict[str, Any], name: str, about: str, **settings: Any) -> None:
+    """An option whose default a command may set. `usual` says what the library does without one."""
+    usual = settings.pop("usual", None)
+    shown = defaults.get(name, usual)
+    group.set_defaults(given=frozenset())
+    group.add_argument(
+        f"--{name.replace('_', '-')}",
+        default=defaults.get(name),
+        help="; ".join(filter(None, [about, shown and f"default: {shown}"])),
+        **{"action": Noted} | settings,
+    )
+
+
+def add_reading_options(parser: ArgumentParser, columns: bool = True) -> None:
     reading = parser.add_argument_group("reading")
-    for role in ("text", "label", "id"):
+    if columns:
         reading.add_argument(
-            f"--{role}-column", metavar="NAME", help=f"where the {role} column has no usual name"
+            "--text-column",
+            action="append",
+            metavar="COLUMN",
+            help="a name, or in a file with no header a number from 1; repeat it to join several",
         )
-    reading.add_argument(
-        "--encoding", help="by default UTF-8, UTF-16 and Windows-1252 are told apart"
-    )
-    reading.add_argument(
-        "--keep-html", action="store_true", help="do not replace HTML pages by their text"
-    )
-    terms = parser.add_argument_group("terms")
-    terms.add_argument(
-        "--tokens",
-        choices=["words", "letters", "letter_runs", "chars", "word_chars"],
-        help="default: words",
-    )
-    terms.add_argument(
-        "--ngrams", type=ngrams, metavar="N[-M]", help="default: 1 for words, 3 for characters"
-    )
-    terms.add_argument("--stop-words", metavar="LANGUAGE", help='a language, or "none"')
-    terms.add_argument("--normalize-words", choices=["lemma", "stem", "synonym"])
-    terms.add_argument("--language", help="the stemmer's; default: that of the stop words")
-    terms.add_argument("--strip-accents", action="store_true", help="ignore accents on letters")
+        for role in ("label", "id"):
+            reading.add_argument(f"--{role}-column", metavar="COLUMN", help="a name or a number")
+        reading.add_argument(
+            "--keep-html", action="store_true", help="do not replace HTML by its text"
+        )
+    reading.add_argument("--encoding", help="such as cp1252; default: detected")
+    reading.add_argument("--sheet", metavar="NAME", help="where a workbook has several")
+
+
+def add_term_options(parser: ArgumentParser, **defaults: Any) -> None:
+    add = partial(_add, parser.add_argument_group("terms"), defaults)
+    kinds = ["words", "letters", "letter_runs", "chars", "word_chars"]
+    add("tokens", "", choices=kinds, usual="words")
+    add("ngrams", "", type=ngrams, metavar="N[-M]", usual="1 for words, 3 for characters")
+    add("stop_words", 'a language, or "none"', metavar="LANGUAGE")
+    add("normalize_words", "", choices=["lemma", "stem", "synonym", "none"])
+    add("language", "the stemmer's", usual="that of the stop words")
+    add("strip_accents", "ignore accents on letters", action=NotedSwitch)
     parser.add_argument("--jobs", type=int, metavar="N", help="threads; default: every core")
 
 
-def add_model_options(parser: ArgumentParser) -> None:
+def add_measure_options(parser: ArgumentParser, **defaults: Any) -> None:
+    add = partial(_add, parser, {"measure": "cosine", "weighting": "sublinear"} | defaults)
+    add("measure", "such as jaccard or 'smtp(penalty=.01)'")
+    add("weighting", "sublinear, count, binary, tfidf, bm25, blab, or to classify, entropy")
+
+
+def add_output_options(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--measure",
-        default="cosine",
-        help="such as jaccard or 'smtp(penalty=.01)'; default: cosine",
+        "-o",
+        "--output",
+        default="-",
+        metavar="FILE",
+        help="gzipped if it ends in .gz; default: standard output",
     )
     parser.add_argument(
-        "--weighting",
-        default="sublinear",
-        help="count, binary, tfidf, bm25, blab, or to classify, entropy; default: sublinear",
+        "--format", choices=["csv", "tsv", "jsonl"], help="default: by the output's name, or csv"
     )
-    parser.add_argument(
-        "-o", "--output", default="-", metavar="FILE", help="default: standard output"
-    )
-    parser.add_argument(
-        "--format", choices=["csv", "jsonl"], help="default: by the output's name, or csv"
-    )
-    add_text_options(parser)
+
+
+def add_text_options(parser: ArgumentParser, **defaults: Any) -> None:
+    add_reading_options(parser)
+    add_term_options(parser, **defaults)
+
+
+def add_model_options(parser: ArgumentParser, **defaults: Any) -> None:
+    """`defaults` are the command's own, written as a user would type them."""
+    add_measure_options(parser, **defaults)
+    add_output_options(parser)
+    add_text_options(parser, **defaults)
 
 
 def ngrams(text: str) -> tuple[int, int]:
@@ -79,7 +121,7 @@ def running(options: Namespace) -> dict[str, Any]:
 
 
 def analysis(options: Namespace) -> dict[str, Any]:
-    """The vectorizer's settings that were given."""
+    """The vectorizer's settings that were given, by the user or as the command's defaults."""
     given = {
         "tokens": options.tokens,
         "ngram_range": options.ngrams,
@@ -88,7 +130,11 @@ def analysis(options: Namespace) -> dict[str, Any]:
         "language": options.language,
         "strip_accents": options.strip_accents,
     }
-    return {name: None if value == "none" else value for name, value in given.items() if value}
+    return {
+        name: None if value == "none" else value
+        for name, value in given.items()
+        if value is not None
+    }
 
 
 def read(path: str, options: Namespace, second: bool = False) -> Corpus:
@@ -98,6 +144,7 @@ def read(path: str, options: Namespace, second: bool = False) -> Corpus:
     columns = {
         name: getattr(options, name) for name in ("text_column", "label_column", "id_column")
     }
+    columns["text_column"] = (options.text_column or [None])[-1]
     while True:
         try:
             return simext.read_corpus(
@@ -112,10 +159,10 @@ def read(path: str, options: Namespace, second: bool = False) -> Corpus:
 
 
 @contextmanager
-def output(path: str, inputs: Iterable[str | None]) -> Iterator[IO[str]]:
+def output(path: str, inputs: Iterable[str | None], kind: str = "t") -> Iterator[IO[Any]]:
     """Open it before the work, so that a bad path is reported at once."""
     if path == "-":
-        yield sys.stdout
+        yield sys.stdout if kind == "t" else sys.stdout.buffer
         return
     for other in filter(None, inputs):
         if Path(path).resolve().is_relative_to(Path(other).resolve()):
@@ -125,29 +172,32 @@ def output(path: str, inputs: Iterable[str | None]) -> Iterator[IO[str]]:
                 else "already an input or output of this command"
             )
             raise ValueError(f"{path} is {place}; choose another file")
-    with replacing(path) as file:
+    with writing(path, kind) as file:
         yield file
 
 
 @contextmanager
-def records(
-    options: Namespace, *inputs: str | None
-) -> Iterator[Callable[[Sequence[str], Iterable[Sequence[Any]]], None]]:
-    """Gives the function that writes a header and rows."""
-    suffix = Path(options.output).suffix.lower()
-    if not options.format and suffix in (".gz", ".zip", ".xls", ".xlsx", ".parquet"):
-        raise ValueError(f"cannot write a {suffix} file; name it .csv, .tsv or .jsonl")
-    style = options.format or ("jsonl" if suffix in (".jsonl", ".ndjson", ".json") else "csv")
-    with output(options.output, inputs) as file:
-        if style == "jsonl":
-            yield partial(write_json_lines, file)
-        else:
-            yield partial(
-                write_csv, file, delimiter="\t" if suffix == ".tsv" and not options.format else ","
-            )
+def records(options: Namespace, *inputs: str | None, path: str | None = None) -> Iterator[Writer]:
+    """Gives the writer of a header and rows, to `path` or else the command's output."""
+    path = path or options.output
+    style, ending = getattr(options, "format", None), suffix(path)
+    if not style and ending in UNWRITTEN:
+        raise ValueError(f"cannot write a {ending} file; name it .csv, .tsv or .jsonl")
+    named = "jsonl" if ending in JSON_SUFFIXES else "tsv" if ending == ".tsv" else "csv"
+    with output(path, inputs) as file:
+        yield Writer(file, style or named)
 
 
 def tell(options: Namespace, text: str) -> None:
     """Prints for the person, beside the records and never among them."""
     sys.stdout.flush()
-    print(text, file=sys.stderr if options.output == "-" else sys.stdout)
+    print(text, file=sys.stderr if getattr(options, "output", "-") == "-" else sys.stdout)
+
+
+def tell_read(options: Namespace, corpus: Corpus, n_without_terms: int | None) -> None:
+    """Says what was read. `n_without_terms` includes the blank texts."""
+    size, blank = len(corpus), corpus.n_blank
+    line = f"read {size:,} text{'s' * (size != 1)} from {corpus.origin}: {blank:,} blank"
+    if n_without_terms is not None:
+        line += f", {max(n_without_terms - blank, 0):,}{' more' * bool(blank)} with no terms"
+    tell(options, "".join(filter(str.isprintable, line)))

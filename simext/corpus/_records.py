@@ -27,6 +27,11 @@ class Corpus:
     labels: list[str | None] | None
     ids: list[str]
     splits: list[str | None] | None = None
+    origin: str = ""
+
+    @property
+    def n_blank(self) -> int:
+        return self.texts.count("") + sum(map(str.isspace, self.texts))
 
     def __len__(self) -> int:
         return len(self.texts)
