@@ -1,16 +1,20 @@
-"""The papers' scores for classifications and clusterings. True labels come first."""
+"""The papers' scores for classifications and clusterings. True labels come first.
+
+Commands print these, so nothing here imports scikit-learn, which would be most of their time.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn import metrics
-from sklearn.metrics.cluster import contingency_matrix
-from sklearn.utils import gen_batches
+from scipy import sparse
 
 from simext._kmeans.centres import RULES, Members, make_centres
 from simext._matrix import Array, Matrix, MatrixLike, as_matrix
 from simext._search.functions import pairwise
+
+# Distances from rows to means that are held at once: 64 MB.
+MAX_DISTANCES = 1 << 23
 
 
 def _checked(labels: ArrayLike, other: ArrayLike) -> tuple[Array, Array]:
@@ -26,16 +30,25 @@ def _checked(labels: ArrayLike, other: ArrayLike) -> tuple[Array, Array]:
 # ---- Classification ----
 
 
+def count_classes(lines: Array, classes: Array, shape: tuple[int, int]) -> Array:
+    """How often each class occurs in each line."""
+    return np.bincount(lines * shape[1] + classes, minlength=shape[0] * shape[1]).reshape(shape)
+
+
 def score_predictions(truth: Array, predictions: Array, n_classes: int) -> dict[str, Array]:
     """Each metric for every line of predictions at once. Classes are numbers from 0."""
-    n_lines, n = predictions.shape
-    cells = predictions + n_classes * np.arange(n_lines)[:, None]
-    predicted, right = (
-        np.bincount(some, minlength=n_lines * n_classes).reshape(n_lines, -1)
-        for some in (cells.ravel(), cells[predictions == truth])
+    shape, right = (len(predictions), n_classes), predictions == truth
+    lines = np.indices(predictions.shape)[0]
+    return score_counts(
+        np.bincount(truth, minlength=n_classes)[None],
+        count_classes(lines.ravel(), predictions.ravel(), shape),
+        count_classes(lines[right], predictions[right], shape),
     )
-    actual = np.bincount(truth, minlength=n_classes)
-    used = (actual + predicted) > 0
+
+
+def score_counts(actual: Array, predicted: Array, right: Array) -> dict[str, Array]:
+    """Each metric for every line, from how often each class is true, predicted, and both."""
+    n, used = actual.sum(axis=1, keepdims=True), (actual + predicted) > 0
 
     def macro(values: Array) -> Array:
         return (values * used).sum(axis=1) / used.sum(axis=1)
@@ -43,7 +56,7 @@ def score_predictions(truth: Array, predictions: Array, n_classes: int) -> dict[
     precisions, recalls = right / np.maximum(predicted, 1), right / np.maximum(actual, 1)
     specificities = 1 - (predicted - right) / np.maximum(n - actual, 1)
     return {
-        "accuracy": right.sum(axis=1) / n,
+        "accuracy": right.sum(axis=1) / n[:, 0],
         "precision": macro(precisions),
         "recall": macro(recalls),
         "f1": macro(2 * right / np.maximum(actual + predicted, 1)),
@@ -105,36 +118,67 @@ def amp(y_true: ArrayLike, y_pred: ArrayLike) -> float:
 
 # ---- Clustering ----
 
-completeness = metrics.completeness_score
-rand_index = metrics.rand_score
-adjusted_rand_index = metrics.adjusted_rand_score
-nmi = metrics.normalized_mutual_info_score
+
+def _entropy(sizes: Array) -> float:
+    return float((sizes * np.log(sizes.sum() / sizes)).sum() / sizes.sum())
+
+
+def _pairs(sizes: Array) -> int:
+    return int((sizes * (sizes - 1)).sum()) // 2
+
+
+def clustering_scores(labels: ArrayLike, clusters: ArrayLike) -> dict[str, float]:
+    """The six metrics that need true labels.
+
+    >>> clustering_scores(["a", "a", "b", "b"], [0, 0, 0, 1])["purity"]
+    0.75
+    """
+    rows, columns = (np.unique(one, return_inverse=True)[1] for one in _checked(labels, clusters))
+    table = sparse.csr_array((np.ones(len(rows), np.int64), (rows, columns)))
+    sizes = (table.sum(axis=1), table.sum(axis=0), table.data)
+    of_classes, of_clusters, of_both = map(_entropy, sizes)
+    shared = min(max(of_classes + of_clusters - of_both, 0.0), of_classes, of_clusters)
+    in_class, in_cluster, in_both = map(_pairs, sizes)
+    pairs, apart = len(rows) * (len(rows) - 1) // 2, in_class + in_cluster - 2 * in_both
+    by_chance = pairs * (in_class + in_cluster) - 2 * in_class * in_cluster
+    return {
+        "nmi": 2 * shared / (of_classes + of_clusters) if apart else 1.0,
+        "purity": float(table.max(axis=0).sum() / len(rows)),
+        "entropy": float((of_classes - shared) / np.log(max(table.shape[0], 2))),
+        "completeness": shared / of_clusters if of_clusters else 1.0,
+        "rand_index": 1 - apart / pairs if apart else 1.0,
+        "adjusted_rand_index": 1 - apart * pairs / by_chance if apart else 1.0,
+    }
 
 
 def purity(labels: ArrayLike, clusters: ArrayLike) -> float:
     """The share of rows that are of their cluster's most common class."""
-    table = contingency_matrix(*_checked(labels, clusters), sparse=True)
-    return float(table.max(axis=0).sum() / table.sum())
+    return clustering_scores(labels, clusters)["purity"]
 
 
 def entropy(labels: ArrayLike, clusters: ArrayLike) -> float:
     """The entropy of the classes in a cluster, weighted by size, over ln(classes). 0 is best."""
-    table = contingency_matrix(*_checked(labels, clusters), sparse=True).tocoo()
-    total = (table.data * np.log(np.bincount(table.col, table.data)[table.col] / table.data)).sum()
-    return float(total / table.sum() / np.log(max(table.shape[0], 2)))
+    return clustering_scores(labels, clusters)["entropy"]
 
 
-def clustering_scores(labels: ArrayLike, clusters: ArrayLike) -> dict[str, float]:
-    """The six metrics that need true labels."""
-    scorers = {
-        "nmi": nmi,
-        "purity": purity,
-        "entropy": entropy,
-        "completeness": completeness,
-        "rand_index": rand_index,
-        "adjusted_rand_index": adjusted_rand_index,
-    }
-    return {name: float(scorer(labels, clusters)) for name, scorer in scorers.items()}
+def nmi(labels: ArrayLike, clusters: ArrayLike) -> float:
+    """The mutual information of classes and clusters, over the mean of their entropies."""
+    return clustering_scores(labels, clusters)["nmi"]
+
+
+def completeness(labels: ArrayLike, clusters: ArrayLike) -> float:
+    """Their mutual information over the clusters' entropy: 1 if no class is split."""
+    return clustering_scores(labels, clusters)["completeness"]
+
+
+def rand_index(labels: ArrayLike, clusters: ArrayLike) -> float:
+    """The share of pairs of rows that are together in both lists, or apart in both."""
+    return clustering_scores(labels, clusters)["rand_index"]
+
+
+def adjusted_rand_index(labels: ArrayLike, clusters: ArrayLike) -> float:
+    """The Rand index, scaled so that chance gives 0."""
+    return clustering_scores(labels, clusters)["adjusted_rand_index"]
 
 
 def _means(rows: Matrix, groups: Array) -> Matrix:
@@ -151,7 +195,9 @@ def _spread(X: MatrixLike, clusters: ArrayLike) -> tuple[Matrix, Array, Matrix, 
     if groups.shape != rows.shape[:1] or not 1 < groups.max(initial=0) + 1 < len(groups):
         raise ValueError("this index needs a cluster for each row, and from 2 to rows - 1 clusters")
     means, distances = _means(rows, groups), np.empty(len(groups))
-    for batch in gen_batches(len(groups), (1 << 23) // means.shape[0] + 1):
+    step = MAX_DISTANCES // means.shape[0] + 1
+    for begin in range(0, len(groups), step):
+        batch = slice(begin, min(begin + step, len(groups)))
         table = pairwise(rows.slice(batch.start, batch.stop), means, "euclidean")
         distances[batch] = np.take_along_axis(table, groups[batch, None], 1)[:, 0]
     return rows, groups, means, distances

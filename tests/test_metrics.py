@@ -82,3 +82,88 @@ def test_the_tests_that_hold():
 def test_identical_scores(test):
     assert test([1, 0, 1], [1, 0, 1])[1:] == (1, 0, 0, 0)
     assert stats.friedman(dict.fromkeys("abc", [1, 2])).p_value == 1
+
+
+@pytest.mark.parametrize(
+    ("labels", "clusters"),
+    [
+        (TRUE, GUESS),
+        (TRUE, TRUE),
+        ([0], [0]),
+        ([0, 0, 0], [0, 1, 2]),
+        ([0, 1, 2], [0, 0, 0]),
+        ([0, 1, 2], [2, 0, 1]),
+        (np.arange(200_000) % 2, np.arange(200_000) // 3 % 3),
+    ],
+)
+def test_clustering_scores_are_scikit_learns(labels, clusters):
+    for ours, other in (
+        (metrics.nmi, theirs.normalized_mutual_info_score),
+        (metrics.completeness, theirs.completeness_score),
+        (metrics.rand_index, theirs.rand_score),
+        (metrics.adjusted_rand_index, theirs.adjusted_rand_score),
+    ):
+        assert ours(labels, clusters) == pytest.approx(other(labels, clusters), abs=1e-12)
+
+
+def test_two_candidates_get_the_usual_tests():
+    for found in (
+        stats.against_baseline({"a": A, "b": B + 0.01}, "b")["a"],
+        stats.against_best({"a": A, "b": B + 0.01})["a"],
+    ):
+        expected = scipy_stats.ttest_rel(A, B + 0.01)
+        assert found.p_value == pytest.approx(expected.pvalue)
+        assert found.interval == pytest.approx(expected.confidence_interval())
+    found = stats.against_best({"a": [1] * 30 + [0] * 10, "b": [0] * 30 + [1] * 10})["b"]
+    assert found.p_value == pytest.approx(scipy_stats.chi2.sf((30 - 10) ** 2 / 40, 1))
+
+
+def test_independent_candidates_get_tukeys_and_dunnetts_tests():
+    table = np.random.default_rng(1).normal(size=(5, 20_000))
+    table = (table - table.mean(axis=1, keepdims=True)) / table.std(axis=1, keepdims=True)
+    table[4] -= 0.026
+    scores = dict(zip("abcde", table, strict=True))
+    tukey = scipy_stats.studentized_range.sf(0.026 * 20_000**0.5, 5, np.inf)
+    assert stats.against_best(scores)["e"].p_value == pytest.approx(tukey, abs=0.008)
+    dunnett = scipy_stats.dunnett(*table[1:], control=table[0], rng=0).pvalue[-1]
+    assert stats.against_baseline(scores, "a")["e"].p_value == pytest.approx(dunnett, abs=0.005)
+
+
+def test_the_best_are_seldom_put_out_and_intervals_agree():
+    random, wrong = np.random.default_rng(2), 0
+    for _ in range(150):
+        chances = np.array([0.8, 0.8, 0.8, 0.8, 0.74, 0.5])[:, None]
+        draws = np.where(random.random((6, 400)) < 0.5, random.random(400), random.random((6, 400)))
+        scores = dict(zip("abcdef", draws < chances, strict=True))
+        found = stats.against_best(scores)
+        wrong += not all(found[name].tied for name in "abcd")
+        assert not found["f"].tied
+        for row in (*found.values(), *stats.against_baseline(scores, "a").values()):
+            low, high = row.interval
+            assert low <= row.difference <= high and row.tied == (low <= 0 <= high)
+    assert wrong <= 13
+
+
+def test_copies_add_no_evidence():
+    once = {"a": TRUE == GUESS, "b": TRUE < 3, "c": TRUE > 1}
+    thrice = {name: np.repeat(right, 3) for name, right in once.items()}
+    found = stats.against_best(thrice, groups=np.arange(900) // 3)
+    for name, row in stats.against_best(once).items():
+        assert (*found[name].interval, found[name].p_value) == pytest.approx(
+            (*row.interval, row.p_value), abs=1e-4
+        )
+
+
+def test_identical_and_lone_candidates():
+    assert set(stats.against_best(dict.fromkeys("abc", A)).values()) == {(0, (0, 0), 1, True)}
+    assert stats.against_best({"a": A})["a"].tied and stats.against_baseline({"a": A}, "a") == {}
+    assert stats.against_best({"a": [1, 1, 1], "b": [0, 0, 0]})["b"].tied
+    with pytest.raises(ValueError, match="same items"):
+        stats.against_best({"a": A, "b": B[1:]})
+
+
+def test_nemenyi():
+    found = stats.nemenyi({name: np.full(14, -place) for place, name in enumerate("abcd")})
+    # The tabled q for 4 methods at 0.05 is 2.569.
+    assert found.critical_difference == pytest.approx(2.569 * (4 * 5 / 6 / 14) ** 0.5, abs=1e-3)
+    assert [p < 0.05 for p in found.p_values.values()] == [False, False, True, True]
