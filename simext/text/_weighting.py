@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from numbers import Real
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from simext._matrix import Array, Matrix, stack
+from simext._measures.built_in import _parse
 
 # Each scheme with the norm that it has by default.
 SCHEMES = {
@@ -21,16 +26,39 @@ SCHEMES = {
     "entropy": "l2",
 }
 NORMS = ("auto", "l1", "l2", None)
-BM25_K1, BM25_B = 1.2, 0.75
+# How slowly a term's count saturates, and how far a text's length counts against it: as in Lucene.
+BM25 = {"k1": 1.2, "b": 0.75}
 # Documents' worth of doubt about a term's classes, spread evenly over them.
 ENTROPY_SMOOTHING = 2.0
 
 
-def check_weighting(scheme: str, norm: str | None = "auto") -> None:
-    if scheme not in SCHEMES:
+def check_weighting(scheme: Any, norm: str | None = "auto") -> None:
+    if not isinstance(scheme, str) or name_of(scheme) not in SCHEMES:
         raise ValueError(f"weighting must be one of {', '.join(SCHEMES)}, not {scheme!r}")
+    if name_of(scheme) == "bm25":
+        bm25_parameters(scheme)
+    elif scheme not in SCHEMES:
+        raise ValueError(f"only bm25 takes parameters, so write {name_of(scheme)}, not {scheme!r}")
     if norm not in NORMS:
         raise ValueError(f"norm must be auto, l1, l2 or None, not {norm!r}")
+
+
+def name_of(scheme: str) -> str:
+    return scheme.partition("(")[0].strip()
+
+
+@lru_cache(maxsize=16)
+def bm25_parameters(scheme: str) -> tuple[float, float]:
+    """k1 and b, from "bm25" or the like of "bm25(k1=1.5,b=.5)"."""
+    try:
+        k1, b = (BM25 | (_parse(scheme)[1] if "(" in scheme else {})).values()
+    except ValueError:
+        raise ValueError(
+            f"cannot read the weighting {scheme!r}; write it like bm25(k1=1.2,b=.75)"
+        ) from None
+    if not (isinstance(k1, Real) and isinstance(b, Real) and 0 <= k1 < math.inf and 0 <= b <= 1):
+        raise ValueError(f"bm25 needs k1 of at least 0 and b from 0 to 1, not {scheme!r}")
+    return float(k1), float(b)
 
 
 def column_totals(parts: Sequence[Matrix], of_values: bool = False) -> Array:
@@ -57,7 +85,7 @@ def rarity(scheme: str, frequencies: Array, n_rows: int) -> Array:
     """The weight of terms that are in this many of n_rows rows."""
     if scheme in ("tfidf", "sublinear"):
         return np.log((1 + n_rows) / (1 + frequencies)) + 1
-    if scheme == "bm25":
+    if name_of(scheme) == "bm25":
         return np.log1p((n_rows - frequencies + 0.5) / (frequencies + 0.5))
     if scheme == "blab":
         return np.log(np.maximum(n_rows / (frequencies + 1), 1))
@@ -84,7 +112,7 @@ def class_purity(counts: Matrix, labels: Array) -> Array:
 
 @dataclass(frozen=True)
 class Weighting:
-    scheme: str
+    scheme: str  # as it was written, with any parameters
     norm: str | None
     term_weights: Array  # columns past the end take the last weight
     mean_length: float
@@ -100,36 +128,48 @@ class Weighting:
     ) -> Weighting:
         """From counts. There is one more weight than terms, for those that no row has."""
         frequencies = column_totals(parts) if frequencies is None else frequencies
-        n_rows, n_tokens = (
-            sum(part.shape[0] for part in parts),
-            sum(part.values.sum() for part in parts),
-        )
-        weights = rarity(scheme, np.append(frequencies, 0), n_rows)
+        n_rows = sum(part.shape[0] for part in parts)
+        n_tokens = sum(float(part.values.sum()) for part in parts)
+        learnt = cls.of_totals(scheme, norm, frequencies, n_rows, n_tokens)
         if scheme == "entropy":
             if labels is None or len(labels) != n_rows:
                 raise ValueError("entropy weighting is supervised: it needs a label for each text")
-            weights[:-1] = class_purity(stack(parts), labels)
+            learnt.term_weights[:-1] = class_purity(stack(parts), labels)
+        return learnt
+
+    @classmethod
+    def of_totals(
+        cls, scheme: str, norm: str | None, frequencies: Array, n_rows: int, n_tokens: float
+    ) -> Weighting:
+        """What can be learnt without labels."""
         return cls(
             scheme,
-            SCHEMES[scheme] if norm == "auto" else norm,
-            weights,
-            float(n_tokens / n_rows) if n_tokens else 1.0,
+            SCHEMES[name_of(scheme)] if norm == "auto" else norm,
+            rarity(scheme, np.append(frequencies, 0), n_rows),
+            n_tokens / n_rows if n_tokens else 1.0,
         )
 
-    def apply(self, counts: Matrix) -> Matrix:
-        values = counts.values
+    def local(self, counts: Matrix) -> Array:
+        """The factor of each value's weight that comes from its own text."""
+        values = counts.values.astype(np.float64, copy=False)
         if self.scheme == "binary":
-            values = np.ones(len(values))
-        elif self.scheme in ("sublinear", "entropy"):
-            values = np.log(values) + 1
-        elif self.scheme == "blab":
-            values = values / row_totals(counts.indptr, values)
-        elif self.scheme == "bm25":
+            return np.ones(len(values))
+        if self.scheme in ("sublinear", "entropy"):
+            return np.log(values) + 1
+        if self.scheme == "blab":
+            return values / row_totals(counts.indptr, values)
+        if name_of(self.scheme) == "bm25":
+            k1, b = bm25_parameters(self.scheme)
             lengths = row_totals(counts.indptr, values) / self.mean_length
-            values = values * (BM25_K1 + 1) / (values + BM25_K1 * (1 - BM25_B + BM25_B * lengths))
-        weighted = counts._replace(
-            values=values * self.term_weights.take(counts.indices, mode="clip")
-        )
+            return values * (k1 + 1) / (values + k1 * (1 - b + b * lengths))
+        return values
+
+    def rarities(self, counts: Matrix) -> Array:
+        """The factor that comes from the corpus."""
+        return self.term_weights.take(counts.indices, mode="clip")
+
+    def apply(self, counts: Matrix) -> Matrix:
+        weighted = counts._replace(values=self.local(counts) * self.rarities(counts))
         if not weighted.values.all():
             weighted = weighted.keep(weighted.values != 0)
         indptr, _, values, _ = weighted
