@@ -1,0 +1,6 @@
+from simext._matrix import Array
+
+def average_linkage(
+    indptr: Array, ends: Array, totals: Array, sizes: Array, least: float, cancel: Array | None
+) -> Array: ...
+def take_in_turn(lefts: Array, rights: Array, spare: Array) -> Array: ...
