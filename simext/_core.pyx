@@ -134,6 +134,13 @@ cdef class Scorer:
         )
         check(simext_measure_set_statistics(self.handle, &view))
 
+    def get_residuals(self, int64_t n_used):
+        return copy_out(simext_measure_residuals(self.handle), n_used, np.float64)
+
+    def set_residuals(self, residuals):
+        if len(residuals):
+            memcpy(simext_measure_residuals(self.handle), address(residuals), residuals.nbytes)
+
     def rows(self, matrix, int64_t begin, int64_t end):
         cdef simext_csr view = view_of(matrix)
         cdef Rows made = Rows.__new__(Rows, self)

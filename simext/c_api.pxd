@@ -96,6 +96,7 @@ cdef extern from "simext.h" nogil:
     simext_status simext_measure_observe(simext_measure *, const simext_csr *)
     simext_status simext_measure_set_statistics(simext_measure *, const simext_statistics *)
     simext_status simext_measure_get_statistics(const simext_measure *, simext_statistics *)
+    double *simext_measure_residuals(simext_measure *)
 
     int64_t simext_segment_rows(int64_t n_rows, int64_t n_stored)
     simext_status simext_index_create(

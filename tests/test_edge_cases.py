@@ -1,15 +1,19 @@
 """Numbers and matrices that have broken similar libraries."""
 
 import pickle
-import tracemalloc
+import sys
+from contextlib import contextmanager
 
 import numpy as np
+import pandas as pd
+import psutil
 import pytest
-from brute_force import random_rows
+from brute_force import best, random_rows
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import simext
+from simext._matrix import as_matrix, from_frame
 
 
 def everywhere(X, Y, measure):
@@ -176,16 +180,32 @@ def test_bad_matrices_are_named(X, message):
         simext.top_k(Y, X, measure="euclidean")
 
 
+@contextmanager
+def address_space(n_bytes):
+    """Lets the process map only this much more memory, on Linux."""
+    if sys.platform != "linux":
+        yield
+        return
+    process = psutil.Process()
+    before = process.rlimit(psutil.RLIMIT_AS)
+    process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + n_bytes, before[1]))
+    try:
+        yield
+    finally:
+        process.rlimit(psutil.RLIMIT_AS, before)
+
+
 @pytest.mark.parametrize("measure", simext.measures(), ids=str)
 def test_hashed_columns(measure):
     X = sparse.csr_array(
         ([1.0, 2, 1, 3], [5, 2**31 - 2, 2**31 - 2, 7], [0, 2, 3, 4]), shape=(3, 2**31 - 1)
     )
-    tracemalloc.start()
-    assert simext.top_k(X, k=1, measure=measure).indices.shape == (3, 1)
-    assert simext.CentroidClassifier(measure).fit(X, [0, 0, 1]).centres_.nnz == 3
-    assert tracemalloc.get_traced_memory()[1] < 1e8
-    tracemalloc.stop()
+    tall, model = X[np.arange(3000) % 3], simext.CentroidClassifier(measure, n_jobs=1)
+    # A table with a place for each column would not fit, whether C or NumPy took it.
+    with address_space(1 << 28):
+        assert simext.top_k(X, k=1, measure=measure, n_jobs=1).indices.shape == (3, 1)
+        assert simext.top_k(tall, k=1, measure=measure, n_jobs=1).indices.shape == (3000, 1)
+        assert model.fit(X, [0, 0, 1]).centres_.nnz == 3
 
 
 def test_nothing_to_find():
@@ -218,3 +238,61 @@ def test_no_rows_one_row_and_empty_rows(measure):
 def test_bad_options(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         simext.top_k(np.eye(3), **options)
+
+
+@pytest.mark.parametrize("smoothing", [0.9, 0.999, 1 - 1e-9, 1 - 1e-16, 1])
+@pytest.mark.parametrize("width", [20, 300, 5000])
+def test_kl_with_nearly_all_smoothing(smoothing, width):
+    rng, measure = np.random.default_rng(width), simext.measure("kl", smoothing=smoothing)
+    X = np.zeros((1500, width))
+    X[np.repeat(np.arange(1500), 4), rng.integers(width, size=6000)] = rng.random(6000) < 0.6
+    X = sparse.csr_array(X[X.any(axis=1)])
+    expected = best(simext.pairwise(X[:80], X, measure), 5, higher_is_closer=False)
+    for found, wanted in zip(simext.Index(X, measure).top_k(X[:80], 5), expected, strict=True):
+        assert_array_equal(found, wanted)
+
+
+def test_smtp_on_values_an_ulp_apart():
+    assert round(simext.pairwise([[1], [1 + 2**-52]], measure="smtp")[0, 1], 4) == 0.7546
+    # smtp does not change when a column is shifted and scaled.
+    steps = np.random.default_rng(0).integers(1, 5, (40, 3))
+    close = 1 + steps * 2.0**-52
+    expected = simext.pairwise(steps, measure="smtp")
+    assert_allclose(simext.pairwise(close, measure="smtp"), expected, rtol=1e-9)
+    in_two = simext.measure("smtp", reference=close[:17])
+    in_two = pickle.loads(pickle.dumps(in_two)).observing(as_matrix(close[17:]))
+    assert_array_equal(simext.pairwise(close, measure=in_two), simext.pairwise(close, None, "smtp"))
+
+
+def test_measures_cannot_be_changed():
+    with pytest.raises(TypeError, match="cannot be changed"):
+        simext.Index([[1]], "blab").measure.parameters["alpha"] = 9
+    with pytest.raises(ValueError, match="read-only"):
+        simext.measure("smtp", reference=[[1], [2]]).statistics.means[0] = 9
+    assert simext.measure("blab").parameters == {"alpha": 0.5, "beta": 0.5}
+
+
+def test_other_names_of_measures():
+    assert simext.measure("containment") == simext.measure("tversky(alpha=1, beta=0)")
+    assert simext.pairwise([[1, 2]], [[2, 1]], "ruzicka").tolist() == [[0.5]]
+    assert simext.measure("BLAB-SM", alpha=1) == simext.measure("blab", alpha=1)
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csc_array])
+def test_a_repeated_boolean_counts_once(kind):
+    X = kind(([True, True, True], [0, 0, 1], [0, 2, 3]), shape=(2, 2))
+    assert_array_equal(simext.pairwise(X, measure="dot"), np.eye(2))
+    assert X.nnz == 3
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "Float64", "float64[pyarrow]", "Sparse[int]"])
+def test_pandas_frames(dtype):
+    values = np.array([[1, 0, 2], [0, 0, 3]])
+    frame = pd.DataFrame(values).astype(dtype)
+    assert_array_equal(simext.pairwise(frame, measure="dot"), values @ values.T)
+    assert sparse.issparse(from_frame(frame)) == dtype.startswith("Sparse")
+
+
+def test_a_missing_value_in_a_frame_is_named():
+    with pytest.raises(ValueError, match="NaN"):
+        simext.pairwise(pd.DataFrame([[1, None]], dtype="Int64"))

@@ -6,17 +6,23 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+import joblib
 import numpy as np
 import pytest
 from brute_force import random_rows
 from numpy.testing import assert_array_equal
 
 import simext
+from simext._base import limits
 from simext._base.threads import count_threads
+from simext._matrix import as_matrix
+from simext._search.engine import Engine
 
-X = random_rows(4000, 2000, 30, 0)
+X, LONG = random_rows(4000, 2000, 30, 0), random_rows(40_000, 50, 6, 1)
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
 
@@ -64,12 +70,51 @@ def test_ctrl_c(n_jobs, request):
     # A background job inherits an ignored SIGINT.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
-    # Left alone, this search would run for many minutes.
-    long, expected = random_rows(400_000, 50, 6, 1), search()
-    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    cancelled, expected = [], search()
+
+    def search_after_the_signal(queries, *outputs):
+        """Waits for the flag that the core polls, so that only a core that reads it can stop."""
+        if queries.begin == 0:
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        deadline = time.monotonic() + 10
+        while not queries.cancel[0] and time.monotonic() < deadline:
+            time.sleep(0.001)
+        try:
+            rows.top_k(queries, *outputs)
+            cancelled.append(False)
+        except ValueError as error:
+            cancelled.append(str(error) == "cancelled")
+
+    engine = Engine.build(simext.measure("cosine"), as_matrix(LONG), 10, n_jobs)
+    rows, engine.rows = engine.rows, SimpleNamespace(top_k=search_after_the_signal)
     with pytest.raises(KeyboardInterrupt):
-        simext.top_k(long, measure="shared_surprisal", n_jobs=n_jobs)
+        engine.top_k(range(engine.n_rows), 10, None, n_jobs)
+    assert 0 < len(cancelled) <= n_jobs + 1 and all(cancelled)
     assert_array_equal(search(), expected)
+
+
+def test_joblib_and_containers_limit_threads(monkeypatch, tmp_path, request):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    with joblib.parallel_config(n_jobs=5):
+        assert (count_threads(None), count_threads(3)) == (5, 3)
+    files = {
+        "own": "0::/jobs/one",
+        "jobs/cpu.max": "50000 100000",
+        "jobs/one/cpu.max": "max 100000",
+        "jobs/memory.max": "900000000",
+        "jobs/memory.current": "850000000",
+        "jobs/memory.stat": "anon 830000000\ninactive_file 20000000",
+    }
+    (tmp_path / "jobs/one").mkdir(parents=True)
+    for name, content in files.items():
+        (tmp_path / name).write_text(content + "\n")
+    monkeypatch.setattr(limits, "GROUPS", tmp_path)
+    monkeypatch.setattr(limits, "OWN_GROUPS", tmp_path / "own")
+    limits.allowed_cores.cache_clear()
+    request.addfinalizer(limits.allowed_cores.cache_clear)
+    assert count_threads(None) == 1
+    with pytest.raises(MemoryError, match="needs 0.1 GB, and 0.1 GB are free"):
+        simext.pairwise(X)
 
 
 def test_thread_count(monkeypatch):

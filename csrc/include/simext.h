@@ -141,6 +141,9 @@ SIMEXT_API simext_status simext_measure_set_statistics(simext_measure *measure,
 /* A view that lasts until the measure is changed or freed. Safe in any thread. */
 SIMEXT_API simext_status simext_measure_get_statistics(const simext_measure *measure,
                                                        simext_statistics *statistics);
+/* What each of those means has past float64's precision; simext_measure_set_statistics makes them
+ * 0. To go on observing in another handle with the same bits, copy them over after that call. */
+SIMEXT_API double *simext_measure_residuals(simext_measure *measure);
 
 /* ---- Indexes ---- */
 

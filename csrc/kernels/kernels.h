@@ -103,6 +103,16 @@ INLINE double cancellation_limit(const measure_entry *entry, const row *x) {
     return entry->near_each > 0 ? 3 * entry->near_each * x->sizes.minor : entry->near;
 }
 
+/* As `finish`, from sums that are too high and sizes that are too low: upper bounds on keys. Where
+ * a key may be worked out again in its stable form, its bound allows for the digits that it lost.
+ * Under `near_each` the sums' own margin does that, as they are then as large as the sizes. */
+INLINE void bound_scores(const scorer *scoring, int32_t n, double *const sums[2], row_sizes x,
+                         const double *major, const double *minor, double *keys) {
+    const double near = scoring->entry->near;
+    finish(scoring, n, sums, x, major, minor, keys);
+    for (int32_t i = 0; near > 0 && i < n; i++) keys[i] += keys[i] >= -near ? near * SUM_ERROR : 0;
+}
+
 /* Replaces a key that has lost digits to cancellation. */
 INLINE double stabilize_key(const scorer *scoring, double key, const row *x, const row *y) {
     const measure_entry *entry = scoring->entry;

@@ -43,6 +43,7 @@ void statistics_free(corpus_statistics *corpus) {
     free(corpus->counts);
     free(corpus->means);
     free(corpus->deviations);
+    free(corpus->residuals);
     *corpus = (corpus_statistics){0};
 }
 

@@ -70,6 +70,7 @@ typedef struct {
     int64_t n_rows, n_columns, capacity;
     column_map map;
     double *counts, *means, *deviations;
+    double *residuals; /* what each mean has past float64's precision */
 } corpus_statistics;
 
 struct simext_measure {

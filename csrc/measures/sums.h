@@ -16,6 +16,9 @@ typedef enum {
     SUM_MIXING
 } sum_kind;
 
+/* More than the relative rounding error of any float64 sum here. Bounds stay above it. */
+#define SUM_ERROR 1e-9
+
 /* Those that are kept as sums. */
 #define FOR_EACH_SUM(DO) \
     DO(SUM_COUNT) \

@@ -6,25 +6,32 @@ static int32_t slot_for(corpus_statistics *corpus, int32_t column) {
     if (known == corpus->capacity) {
         int64_t capacity = 2 * corpus->capacity + 256;
         if (!RESIZE(corpus->counts, capacity) || !RESIZE(corpus->means, capacity) ||
-            !RESIZE(corpus->deviations, capacity)) {
+            !RESIZE(corpus->deviations, capacity) || !RESIZE(corpus->residuals, capacity)) {
             return -1;
         }
         corpus->capacity = capacity;
     }
     int32_t slot = column_map_add(&corpus->map, column);
-    if (slot == known) corpus->counts[slot] = corpus->means[slot] = corpus->deviations[slot] = 0;
+    if (slot == known) {
+        corpus->counts[slot] = corpus->deviations[slot] = 0;
+        corpus->means[slot] = corpus->residuals[slot] = 0;
+    }
     return slot;
 }
 
-/* Welford's update: equal values leave the deviation at exactly 0. */
+/* Welford's update: equal values leave the deviation at exactly 0. The mean is kept in two parts,
+ * since values a few ulps apart have a spread as small as one float64's rounding. */
 static simext_status observe_row(corpus_statistics *corpus, int32_t n, const int32_t *columns,
                                  const double *values) {
     for (int32_t i = 0; i < n; i++) {
         int32_t slot = slot_for(corpus, columns[i]);
         if (slot < 0) return SIMEXT_NO_MEMORY;
-        double gap = values[i] - corpus->means[slot];
-        corpus->means[slot] += gap / ++corpus->counts[slot];
-        corpus->deviations[slot] += gap * (values[i] - corpus->means[slot]);
+        double mean = corpus->means[slot], count = ++corpus->counts[slot];
+        double gap = (values[i] - mean) - corpus->residuals[slot], step = gap / count;
+        double change = corpus->residuals[slot] + step;
+        corpus->deviations[slot] += gap * (gap - step);
+        corpus->means[slot] = mean + change;
+        corpus->residuals[slot] = change - (corpus->means[slot] - mean);
     }
     corpus->n_rows++;
     return SIMEXT_OK;
@@ -87,4 +94,8 @@ simext_status simext_measure_set_statistics(simext_measure *measure,
     statistics_free(status ? &copy : &measure->corpus);
     if (!status) measure->corpus = copy;
     return status;
+}
+
+double *simext_measure_residuals(simext_measure *measure) {
+    return measure ? measure->corpus.residuals : NULL;
 }

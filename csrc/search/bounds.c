@@ -1,7 +1,6 @@
 #include "search/bounds.h"
 
-/* Covers the rounding of float64 sums, which the bounds must also stay above. */
-#define MARGIN (1 + 1e-9)
+#define MARGIN (1 + SUM_ERROR)
 enum { LISTS_AHEAD = 6 };
 
 void bounds_work_init(bounds_work *work, const simext_index *index, int32_t longest_x,

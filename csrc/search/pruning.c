@@ -20,7 +20,7 @@ static void scale_layer(pruner *work, int l, const uint16_t *sums, int32_t n,
 static void bound_keys(pruner *work, int32_t n, const double *major, const double *minor,
                        double *keys) {
     double *sums[] = {work->scaled[0], work->scaled[work->now.lists->n_layers - 1]};
-    finish(work->scoring, n, sums, work->now.x->sizes, major, minor, keys);
+    bound_scores(work->scoring, n, sums, work->now.x->sizes, major, minor, keys);
 }
 
 static void bound_listed(pruner *work, int32_t n) {

@@ -70,6 +70,7 @@ class Measure:
     needs_statistics: bool = False
     parameters: dict[str, float] = field(default_factory=dict)
     statistics: Statistics | None = None
+    residuals: Array | None = None  # of the statistics' means, for counting more rows
     # As in simext_measure_info.
     reads_width: bool = False
     squared_loss: bool = False
@@ -83,15 +84,21 @@ class Measure:
 
     def __getstate__(self) -> dict[str, Any]:
         statistics = self.statistics and tuple(self.statistics)
-        return {"name": self.name, "parameters": self.parameters, "statistics": statistics}
+        kept = {name: getattr(self, name) for name in ("name", "parameters", "residuals")}
+        return kept | {"statistics": statistics}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """The traits come from this release's table, whichever release made the pickle."""
         usual = measure(state["name"], **state["parameters"])
-        self.__dict__.update(vars(usual.with_statistics(state["statistics"])))
+        self.__dict__.update(
+            vars(usual.with_statistics(state["statistics"], state.get("residuals")))
+        )
 
-    def with_statistics(self, statistics: tuple[Any, ...] | None) -> Measure:
-        return replace(self, statistics=Statistics(*statistics) if statistics else None)
+    def with_statistics(
+        self, statistics: tuple[Any, ...] | None, residuals: Array | None = None
+    ) -> Measure:
+        named = Statistics(*statistics) if statistics else None
+        return replace(self, statistics=named, residuals=residuals)
 
     @property
     def direction(self) -> str:
@@ -136,8 +143,11 @@ class Measure:
     def observing(self, more: Matrix) -> Measure:
         """This measure with more rows counted in its statistics."""
         scorer = self._native()
+        if self.residuals is not None:
+            scorer.set_residuals(self.residuals)
         _observe(scorer, [more])
-        return self.with_statistics(scorer.get_statistics())
+        statistics = Statistics(*scorer.get_statistics())
+        return self.with_statistics(statistics, scorer.get_residuals(len(statistics.means)))
 
     def no_overlap_score(self, width: int) -> float | None:
         """What every pair without a shared term scores, or None if that depends on the rows."""
