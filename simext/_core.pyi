@@ -1,6 +1,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from simext._bindings.groups import *
 from simext._bindings.kmeans import *
 from simext._bindings.svm import *
 from simext._bindings.tokens import *

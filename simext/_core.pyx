@@ -235,6 +235,7 @@ cdef class Rows:
         check(status)
 
 
+include "_bindings/groups.pxi"
 include "_bindings/kmeans.pxi"
 include "_bindings/svm.pxi"
 include "_bindings/tokens.pxi"

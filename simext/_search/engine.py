@@ -146,7 +146,15 @@ class Engine:
                 f"the join at threshold {threshold} has more pairs than fit in memory (about "
                 f"{room:,}); use a stricter threshold or top_k, or pass X in batches"
             ) from None
-        return Pairs.of(rows, columns, scores, shape, isinstance(X, range))
+        return Pairs.of(
+            rows,
+            columns,
+            scores,
+            shape,
+            isinstance(X, range),
+            threshold,
+            self.measure.higher_is_closer,
+        )
 
     def _fewest_pairs(self, X: Asked, threshold: float, where: Array | None) -> float:
         """A low estimate of a join's size, from a sample of its queries."""

@@ -98,7 +98,15 @@ def _block_join(
     **options: Any,
 ) -> Pairs:
     rows, columns, scores = functions.join(x, y, measure, **options)
-    return Pairs.of(rows + x_first, columns + y_first, scores, shape, self_join)
+    return Pairs.of(
+        rows + x_first,
+        columns + y_first,
+        scores,
+        shape,
+        self_join,
+        options["threshold"],
+        measure.higher_is_closer,
+    )
 
 
 def _merge_pairs(parts: list[Pairs], sign: float) -> Pairs:
