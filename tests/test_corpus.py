@@ -82,18 +82,17 @@ def test_lines(tmp_path):
     ).labels == ["0", None]
 
 
-@pytest.mark.filterwarnings("ignore:the texts are read from")
 @pytest.mark.parametrize(
     ("name", "content", "labels"),
     [
         ("a.csv", "id,tweet_text,name\n1,good bread,Al\n2,late goal,Jo\n", None),
         ("a.csv", "title,comments\ngood bread,12\nlate goal,7\n", None),
-        ("a.csv", "Title,Review Text\nYes,good bread\nNo,late goal\n", None),
+        ("a.csv", "Title,Review Text\ngood,bread\n,late goal\n", None),
         ("a.csv", "Reviews,\nauthor,text\nAl,good bread\nJo,late goal\n", None),
         ("a.csv", "name,type,field\ngood bread,a,b\nlate goal,Title,Category\n", None),
         ("a.csv", "id,text,label\n1,good bread,x,\n2,late goal,y,\n", ["x", "y"]),
         ("a.csv", "Title,Survey\nBy,Al\n\ntext,label\ngood bread,x\nlate goal,y\n", ["x", "y"]),
-        ("a.csv", "review,description\ngood bread,a long steel kettle\nlate goal,\n", None),
+        ("a.tsv", "label\tutterance\nx\tgood bread\ny\tlate goal\n", ["x", "y"]),
         ("a.csv", ";text\n0;good bread\n1;late goal\n", None),
         ("a.tsv", "\ttext\n0\tgood bread\n1\tlate goal\n", None),
         ("a.tsv", "name\ngood bread\nlate goal\n", None),
@@ -106,13 +105,6 @@ def test_lines(tmp_path):
 def test_the_text_column_is_found(tmp_path, name, content, labels):
     corpus = read(tmp_path, name, content)
     assert (corpus.texts, corpus.labels) == (["good bread", "late goal"], labels)
-
-
-def test_a_choice_among_text_columns_is_announced(tmp_path):
-    with pytest.warns(UserWarning, match="column 'description'; for 'name'"):
-        assert read(tmp_path, "a.csv", "name,description\nAl,a baker\n").texts == ["a baker"]
-    with pytest.warns(UserWarning, match="column 'name'; for 'address'"):
-        assert read(tmp_path, "a.csv", "name,address\nAl,12 Long Street in Leeds\n").texts == ["Al"]
 
 
 def test_composed_and_decomposed_labels_are_one(tmp_path):
@@ -203,19 +195,12 @@ def test_folders(tmp_path, top):
         ("a.jsonl", '{"text": "a"}\n{"text": ', "line 2 is not valid JSON"),
         ("a.tsv", "id\tlabel\n1\tsport\n", "the columns are id, label"),
         ("a.tsv", "Report\t\nx\tsome text\n", "line 1 may be a title"),
-        ("a.jsonl", '{"text": null}', "line 1: its text is null"),
-        (
-            "a.jsonl",
-            '{"text": "a", "title": "b"}\n{"title": "c"}',
-            "line 2: no column is named 'text'",
-        ),
+        ("a.jsonl", '{"text": "a"}\n{"body": "c"}', "record 2 has no field 'text'"),
         ("a.json", '{"text": {"0": "a"}}', "orient='records'"),
         ("a.json", '{\n"data": []\n}', "one JSON object"),
-        ("a.csv", "Acme Ltd\nBolt Co\n", "add a header row"),
-        ("a.tsv", "label\tutterance\na\tone\nb\ttwo\n", "the columns are label, utterance"),
+        ("a.csv", "Acme Ltd\nBolt Co\n", "no header row, give its number"),
         ("a.csv", "id,text\n1,one, two\n2,three, four\n", "line 2 has 3 cells"),
-        ("a.jsonl", '{"text": "a", "label": ["x", "y"]}', "its label is"),
-        ("a.xlsx", "PK\3\4\0\0\0\1\2\0\0\0" * 9, "not a text file"),
+        ("a.docx", "PK\3\4\0\0\0\1\2\0\0\0" * 9, "not a text file"),
     ],
 )
 def test_faults_are_named(tmp_path, name, content, message):

@@ -5,22 +5,22 @@ from __future__ import annotations
 import os
 import sys
 from argparse import Action, ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-import simext
 from simext._base.exports import JSON_SUFFIXES, Writer
 from simext._base.files import suffix, writing
 
 if TYPE_CHECKING:
-    from simext.corpus import Corpus
+    from simext.corpus import Corpus, Source, Table
 
 CORPUS_HELP = (
     "a folder; a CSV, TSV, JSON Lines, Parquet, Excel or text file, which may be gzipped; or -"
 )
+WRITTEN = (".csv", ".tsv", *JSON_SUFFIXES)
 UNWRITTEN = (".zip", ".bz2", ".xz", ".zst", ".xls", ".xlsx", ".ods", ".parquet")
 
 
@@ -83,7 +83,10 @@ def add_term_options(parser: ArgumentParser, **defaults: Any) -> None:
 def add_measure_options(parser: ArgumentParser, **defaults: Any) -> None:
     add = partial(_add, parser, {"measure": "cosine", "weighting": "sublinear"} | defaults)
     add("measure", "such as jaccard or 'smtp(penalty=.01)'")
-    add("weighting", "sublinear, count, binary, tfidf, bm25, blab, or to classify, entropy")
+    add(
+        "weighting",
+        "sublinear, count, binary, tfidf, 'bm25(k1=1.2,b=.75)', blab, or to classify, entropy",
+    )
 
 
 def add_output_options(parser: ArgumentParser) -> None:
@@ -137,25 +140,25 @@ def analysis(options: Namespace) -> dict[str, Any]:
     }
 
 
-def read(path: str, options: Namespace, second: bool = False) -> Corpus:
+def stream(path: str, options: Namespace, second: bool = False) -> Source:
     """A command's second corpus may lack the columns that were named for its first."""
-    from simext.corpus._columns import MissingColumnError
+    from simext.corpus import Source
 
-    columns = {
-        name: getattr(options, name) for name in ("text_column", "label_column", "id_column")
-    }
-    columns["text_column"] = (options.text_column or [None])[-1]
-    while True:
-        try:
-            return simext.read_corpus(
-                path, **columns, encoding=options.encoding, html=not options.keep_html
-            )
-        except MissingColumnError as error:
-            # With no text column either, the file has no header, and so none of the columns.
-            lacking = [error.option] if columns[error.option] else list(columns)
-            if not second or not any(columns.values()):
-                raise
-            columns |= dict.fromkeys(lacking)
+    names = ("text_column", "label_column", "id_column", "encoding", "sheet")
+    reading = {name: getattr(options, name) for name in names}
+    return Source(path, **reading, html=not options.keep_html, lenient=second)
+
+
+def read(path: str, options: Namespace, second: bool = False) -> Corpus:
+    return stream(path, options, second).corpus()
+
+
+def read_table(
+    path: str, options: Namespace, columns: Sequence[str], second: bool = False
+) -> Table:
+    from simext.corpus import read_table
+
+    return read_table(path, columns, encoding=options.encoding, sheet=options.sheet, lenient=second)
 
 
 @contextmanager
@@ -188,13 +191,37 @@ def records(options: Namespace, *inputs: str | None, path: str | None = None) ->
         yield Writer(file, style or named)
 
 
+@contextmanager
+def kept_records(
+    options: Namespace, source: Source, *inputs: str | None
+) -> Iterator[Callable[[Any], None]]:
+    """Gives the function that takes a bool for each text, and writes the records to keep."""
+    ending, own = suffix(options.output), source.format.suffixes
+    if not own:
+        if options.output != "-" and ending not in WRITTEN:
+            raise ValueError(
+                f"the kept records of {source.name} are written as one table; name the output "
+                ".csv, .tsv or .jsonl"
+            )
+        with records(options, source.path, *inputs) as write:
+            yield lambda keep: write.columns(source.format.names, source.kept_cells(keep))
+        return
+    if ending in WRITTEN + UNWRITTEN and ending not in own:
+        raise ValueError(
+            f"the kept records stay in the format of {source.name}; name the output "
+            f"{own[0] or '.txt'}, not {ending}"
+        )
+    with output(options.output, [source.path, *inputs], "b") as file:
+        yield partial(source.copy, target=file)
+
+
 def tell(options: Namespace, text: str) -> None:
     """Prints for the person, beside the records and never among them."""
     sys.stdout.flush()
     print(text, file=sys.stderr if getattr(options, "output", "-") == "-" else sys.stdout)
 
 
-def tell_read(options: Namespace, corpus: Corpus, n_without_terms: int | None) -> None:
+def tell_read(options: Namespace, corpus: Corpus | Source, n_without_terms: int | None) -> None:
     """Says what was read. `n_without_terms` includes the blank texts."""
     size, blank = len(corpus), corpus.n_blank
     line = f"read {size:,} text{'s' * (size != 1)} from {corpus.origin}: {blank:,} blank"

@@ -1,106 +1,197 @@
-"""Which of a table's columns hold the text, the label and the id."""
+"""Which columns hold the text, the label and the id. Two sensible readings are an error."""
 
 from __future__ import annotations
 
 import re
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
 
-from simext.corpus._records import Record
+from simext.corpus._format import Batch, Format, first_nested
 
-Chosen = dict[str, str | None]  # by role, the names that the user gave
-# These often stand beside the real text.
-WEAK_NAMES = ("description", "doc", "title", "name")
-# Most specific first.
+TITLES = ("title", "headline")
 USUAL_NAMES = {
-    "text": ("text", "content", "body", "document", "message", "review", "sentence", "article",
-             "comment", "tweet", "abstract", *WEAK_NAMES),
+    "text": ("text", "content", "body", "document", "doc", "message", "review", "sentence",
+             "article", "comment", "tweet", "abstract", "description", *TITLES, "name"),
     "label": ("label", "class", "category", "topic", "target", "sentiment", "tag", "genre"),
-    "id": ("id", "docid", "documentid", "identifier", "key", "filename", "url"),
+    "id": ("id", "docid", "documentid", "identifier", "uid", "uuid", "key", "filename", "url"),
     "split": ("split",),
 }  # fmt: skip
-# Such as "tweet_text" or "Review Text".
-ENDS_IN_TEXT = re.compile(r"\s*[^\W_]+[ _.-](text|body|content)\s*", re.IGNORECASE)
-# Rows looked at to choose the text column.
-SAMPLE_ROWS = 200
+# Such as "Review Text", "review_id" and "reviewId".
+ENDINGS = {
+    "text": re.compile(r"[^\W_]+(?:(?i:[ _.-](text|body|content))|Text)"),
+    "id": re.compile(r"[^\W_]+(?:(?i:[ _.-]id)|(?<=[a-z])I[dD])"),
+}
+# What pandas and R call the row names that they save.
+INDEX_NAMES = ("", "Unnamed: 0", "index", "__index_level_0__")
+# The rows, columns and characters of a cell that are looked at.
+SAMPLE_SIZE = 200
+# Another column could be the text if its phrases are this many times as long as the usual one's.
+RIVAL_LENGTH = 2
+# Phrases shorter than this on average are places, dates and the like.
+SHORTEST_RIVAL = 8
 
 
-class MissingColumnError(ValueError):
-    def __init__(self, message: str, option: str = "") -> None:
-        super().__init__(message)
-        self.option = option
+class Asked(NamedTuple):
+    """The names, or numbers from 1, that the user gave."""
+
+    text: Sequence[str] = ()
+    label: str | None = None
+    id: str | None = None
+
+    def all(self) -> list[str]:
+        return [name for name in (*self.text, self.label, self.id) if name]
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold().removesuffix("s") or name
 
 
-def has_usual_name(name: str) -> bool:
-    return any(_plain(name) in map(_plain, names) for names in USUAL_NAMES.values())
+ROLES = {plain(name): role for role, names in USUAL_NAMES.items() for name in names}
 
 
-def _places(role: str, names: Sequence[str], chosen: str | None) -> list[int]:
-    """Where the field that the user chose is, or else those with usual names, best first."""
-    if chosen in names and names.count(chosen) == 1:
-        return [names.index(chosen)]
-    plain = [_plain(name) for name in names]
-    wanted = map(_plain, USUAL_NAMES[role] if chosen is None else [chosen])
-    places = [plain.index(name) for name in wanted if name in plain]
-    if role == "text" and chosen is None:
-        places += [place for place, name in enumerate(names) if ENDS_IN_TEXT.fullmatch(name)]
-        places.sort(key=lambda place: plain[place] in WEAK_NAMES)
-    return places
+def role_of(name: str) -> str | None:
+    if len(name) > SAMPLE_SIZE:
+        return None
+    by_ending = (role for role, ending in ENDINGS.items() if ending.fullmatch(name.strip()))
+    return ROLES.get(plain(name)) or next(by_ending, None)
 
 
-def find_field(role: str, names: Sequence[str], chosen: str | None) -> int | None:
-    return next(iter(_places(role, names, chosen)), None)
+def is_number(name: str, width: int) -> bool:
+    return name.isdecimal() and 1 <= int(name) <= width
 
 
-def with_text_chosen(chosen: Chosen, names: Sequence[str], rows: Sequence[Sequence[str]]) -> Chosen:
-    """Names alone mislead: "comments" may be a count, and "name" the author of the real text."""
-    likely = _places("text", names, None)
-    if chosen["text"] or not likely:
+def _option(role: str) -> str:
+    return f"{role}_column= or --{role}-column"
+
+
+class Columns:
+    """`lenient` is for a command's second file, which may lack the columns named for its first."""
+
+    def __init__(self, format: Format, asked: Asked, lenient: bool) -> None:
+        self.format, self.names = format, format.names
+        self.text: list[int] = []
+        self._given: dict[str, int] = {}
+        if format.in_doubt and not (lenient and asked.text):
+            raise self._no_text(asked.text[0] if asked.text else None)
+        first = next(format.batches(), Batch([], lambda _: []))
+        self._sample = cache(lambda place: first.column(place)[:SAMPLE_SIZE])
+        if any(self._find(name) is None for name in asked.all()) and format.grows:
+            for _ in format.batches():
+                pass
+        lacking = [name for name in asked.text if self._find(name) is None]
+        if lacking:
+            if not lenient or len(texts := self._lettered(self._free(["text", None]))) != 1:
+                raise self._no_text(lacking[0])
+            # Numbers are places in the other file.
+            asked = Asked(
+                (), *(name if name and not name.isdecimal() else None for name in asked[1:])
+            )
+        for role, name in (("label", asked.label), ("id", asked.id)):
+            if name and (place := self._find(name)) is not None:
+                self._given[role] = place
+            elif name and not lenient:
+                raise ValueError(f"no column is named {name!r}; {self._listing(role)}")
+        self.text = texts if lacking else self._places(asked.text) or self._usual_text()
+
+    def _find(self, name: str) -> int | None:
+        places = [place for place, other in enumerate(self.names) if other == name]
+        if not places and is_number(name, len(self.names)):
+            return int(name) - 1
+        places = places or [p for p, other in enumerate(self.names) if plain(other) == plain(name)]
+        if len(places) > 1:
+            raise ValueError(f"two columns are named {name!r}; give the number of one")
+        return places[0] if places else None
+
+    def _places(self, names: Iterable[str]) -> list[int]:
+        return [place for name in names if (place := self._find(name)) is not None]
+
+    def _listing(self, role: str) -> str:
+        shown = ", ".join(f"{name:.30}" for name in self.names[:20])
+        return f"the columns are {shown}. Name one with {_option(role)}"
+
+    def _no_text(self, name: str | None) -> ValueError:
+        problem = f"no column is named {name!r}" if name else "no column is clearly the text"
+        hint = ", or if there is no header row, give its number, from 1" * self.format.in_doubt
+        return ValueError(f"{problem}; {self._listing('text')}{hint}")
+
+    def _either(self, role: str, places: Iterable[int]) -> str:
+        names = " or ".join(f"{self.names[place]!r:.40}" for place in sorted(places)[:10])
+        return f"the {role} could be {names}; choose with {_option(role)}"
+
+    def _free(self, roles: Sequence[str | None]) -> list[int]:
+        """The columns not yet taken whose names suggest one of these roles."""
+        taken = {*self.text, *self._given.values()}
+        return [
+            place
+            for place, name in enumerate(self.names)
+            if place not in taken and role_of(name) in roles
+        ]
+
+    def _length(self, place: int, phrases_only: bool = False) -> float:
+        """The mean number of letters. Codes, addresses of pages and lists are not phrases."""
+        cells = [cell[: 10 * SAMPLE_SIZE] for cell in self._sample(place) if type(cell) is str]
+        counted = (cell for cell in cells if not phrases_only or " " in cell or not cell.isascii())
+        return sum(map(str.isalpha, "".join(counted))) / max(len(cells), 1)
+
+    def _lettered(self, places: list[int], phrases_only: bool = False) -> list[int]:
+        return [place for place in places[:SAMPLE_SIZE] if self._length(place, phrases_only)]
+
+    def _called(self, places: list[int], *names: str) -> list[int]:
+        return [place for place in places if plain(self.names[place]) in names]
+
+    def _usual_text(self) -> list[int]:
+        """Names alone mislead: "comments" may be a count, and "name" the author of the text."""
+        usual = self._free(["text"])
+        titles = self._lettered(self._called(usual, *TITLES))[:1]
+        if len(exact := self._called(usual, "text")) == 1:
+            return titles + exact
+        names = self._lettered(self._called(usual, "name"))[:1]
+        weak = self._called(usual, *TITLES, "name")
+        bodies = self._lettered([place for place in usual if place not in weak])
+        bodies = exact or self._lettered(bodies, phrases_only=True) or bodies
+        if len(bodies) > 1:
+            self._find(self.names[bodies[0]])  # which says if they have one name
+            raise ValueError(f"{self._either('text', bodies)}, which can also join several")
+        if self._called(bodies, "description"):  # then the name is that of the thing described
+            titles = titles or names
+        chosen, others = titles + bodies or names, self._free([None])
+        if not chosen:
+            chosen = self._lettered(others) or usual
+            if len(chosen) != 1:
+                raise self._no_text(None)
+            return chosen
+        bar = sum(map(self._length, chosen)) * (1 if chosen == names else RIVAL_LENGTH)
+        if rivals := [
+            place
+            for place in others[:SAMPLE_SIZE]
+            if self._length(place, phrases_only=True) > max(bar, SHORTEST_RIVAL)
+        ]:
+            raise ValueError(
+                f"{self._either('text', chosen + rivals)}, which can also join several"
+            )
         return chosen
-    if _plain(names[likely[0]]) == "text":
-        return chosen | {"text": names[likely[0]]}
-    taken = {find_field(role, names, chosen.get(role)) for role in Record._fields[1:]}
-    letters = {
-        place: sum(sum(map(str.isalpha, row[place][:2000])) for row in rows if place < len(row))
-        for place in range(len(names))
-        if place not in taken or place in likely
-    }
-    likely = [place for place in likely if place not in taken and letters[place]] or likely[:1]
-    best = likely[0]
-    much_longer = max(3 * letters[best], 15 * len(rows))
-    if others := [
-        repr(names[place])
-        for place in letters
-        if place in likely[1:] or letters[place] > much_longer
-    ]:
-        warnings.warn(
-            f"the texts are read from column {names[best]!r}; for {' or '.join(others[:5])}, give "
-            "text_column= or --text-column",
-            stacklevel=2,
-        )
-    return chosen | {"text": names[best]}
 
+    def label(self) -> tuple[int | None, str]:
+        """The column, or why none is taken. That is an error only where labels are needed."""
+        if "label" in self._given:
+            return self._given["label"], ""
+        usual = self._free(["label"])
+        single = [place for place in usual if first_nested(self._sample(place)) is None]
+        places = self._called(usual, "label") or single or usual[:1]
+        if len(places) > 1:
+            return None, self._either("label", places)
+        return next(iter(places), None), ""
 
-def find_fields(names: Sequence[str], chosen: Chosen) -> list[int | None]:
-    """The places of a Record's fields."""
-    places = {role: find_field(role, names, chosen.get(role)) for role in Record._fields}
-    for role, place in places.items():
-        if place is None and (role == "text" or chosen.get(role)):
-            wanted = (
-                f"is named {chosen[role]!r}"
-                if chosen.get(role)
-                else "has a usual name for the text"
-            )
-            shown = ", ".join(f"{name:.30}" for name in names[:20])
-            raise MissingColumnError(
-                f"no column {wanted}; the columns are {shown}. Name one with {role}_column= or "
-                f"--{role}-column",
-                f"{role}_column",
-            )
-        if place is not None and [name.strip() for name in names].count(names[place].strip()) > 1:
-            raise ValueError(f"two columns are named {names[place]!r}; rename one")
-    return list(places.values())
+    def ids(self) -> tuple[list[int], bool]:
+        """The columns that could be the id, likeliest first, and whether the user named it."""
+        if "id" in self._given:
+            return [self._given["id"]], True
+        usual = self._free(["id"])
+        own = [f"{plain(self.names[place])}id" for place in self.text]
+        ranked = [self._called(usual, name) for name in (*USUAL_NAMES["id"][:-3], *own)]
+        index = [place for place in self._free([None]) if self.names[place] in INDEX_NAMES]
+        return list(dict.fromkeys(sum(ranked, []) + usual + index[:1])), False
+
+    def split(self) -> int | None:
+        return next(iter(self._free(["split"])), None)

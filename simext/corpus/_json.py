@@ -1,75 +1,143 @@
-"""Documents from JSON Lines, or one JSON array."""
+"""JSON Lines, and one JSON array. Their items are objects or strings."""
 
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain, islice
-from typing import Any
+from functools import partial
+from itertools import chain, repeat
+from typing import IO, Any
 
-from simext.corpus._columns import Chosen, find_fields, with_text_chosen
-from simext.corpus._records import Record, at, numbered_lines
+from simext._base.exports import JSON_SUFFIXES
+from simext.corpus._files import BLOCK, File
+from simext.corpus._format import Batch, Format, as_cells
+from simext.corpus._lines import Lines
 
 # Numbers keep their spelling.
-decode = json.JSONDecoder(parse_int=str, parse_float=str, strict=False).decode
-# Few, since each may bring its own keys.
-SAMPLE_ITEMS = 20
+DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+FILLED = re.compile(r"\S")
+AFTER_ITEM = re.compile(r"\s*([,\]])")
 AS_RECORDS = "save an object for each document, as pandas does with orient='records'"
+TOO_DEEP = "lists or objects are nested too deeply"
 
 
-def read_json(content: str, chosen: Chosen) -> Iterator[Record]:
-    items = _items(content)
-    first = list(islice(items, SAMPLE_ITEMS))
-    objects = [item for _, item in first if isinstance(item, dict)]
-    names = list(dict.fromkeys(chain(*objects)))
-    cells = [
-        [text if isinstance(text := one.get(name), str) else "" for name in names]
-        for one in objects
-    ]
-    chosen = with_text_chosen(chosen, names, cells)
-    known: dict[tuple[str, ...], list[int | None]] = {}
-    for place, item in chain(first, items):
+class Json(Format):
+    """The columns are the fields of all the objects read so far."""
+
+    grows = True
+
+    def __init__(self, file: File) -> None:
+        self.file, self.names = file, []
+        self.text_fields: frozenset[str] = frozenset()
+
+    def _column(self, items: list[dict[str, Any]], place: int) -> list[str]:
+        return as_cells(list(map(dict.get, items, repeat(self.names[place]))))
+
+    def batch(self, items: list[Any], count: int) -> Batch:
+        if set(map(type, items)) != {dict}:
+            items = [{"text": item} if isinstance(item, str) else item for item in items]
+            for number, item in enumerate(items, count + 1):
+                if not isinstance(item, dict):
+                    raise ValueError(f"record {number} is not an object or a string; {AS_RECORDS}")
+        if new := set(chain.from_iterable(items)).difference(self.names):
+            self.names += filter(new.__contains__, dict.fromkeys(chain.from_iterable(items)))
+        if self.text_fields and any(lacks := list(map(self.text_fields.isdisjoint, items))):
+            wanted = " or ".join(map(repr, sorted(self.text_fields)))
+            raise ValueError(f"record {count + lacks.index(True) + 1} has no field {wanted}")
+        return Batch(range(count, count + len(items)), partial(self._column, items))
+
+    def require(self, text: list[int], label: int | None) -> None:
+        self.text_fields = frozenset(self.names[place] for place in text)
+
+
+class JsonLines(Json):
+    suffixes = JSON_SUFFIXES
+
+    def batches(self) -> Iterator[Batch]:
+        count = 0
+        for block in self.file.blocks():
+            lines = list(filter(str.strip, block.split("\n")))
+            try:
+                # One call for many lines takes a third of the time.
+                items = DECODER.decode(f"[{','.join(lines)}]")
+            except (json.JSONDecodeError, RecursionError):
+                items = []
+            if len(items) != len(lines):
+                raise ValueError(self._first_fault())
+            if items:
+                yield self.batch(items, count)
+                count += len(items)
+
+    def _first_fault(self) -> str:
+        with self.file.text() as text:
+            for number, line in enumerate(text, 1):
+                try:
+                    if line.strip():
+                        DECODER.decode(line)
+                except RecursionError:
+                    return f"line {number}: {TOO_DEEP}"
+                except json.JSONDecodeError as error:
+                    if line.strip() == "{":
+                        return f"line {number} opens one JSON object of many lines; {AS_RECORDS}"
+                    return f"line {number} is not valid JSON ({error.msg})"
+        return TOO_DEEP
+
+    def copy(self, keep: Iterator[bool], target: IO[bytes]) -> None:
+        Lines(self.file).copy(keep, target)
+
+
+def _items(text: IO[str]) -> Iterator[tuple[Any, str]]:
+    """Each item of the array with its own text, from the comma or bracket before it."""
+    held = text.read(BLOCK)
+    begin, line = held.index("[") + 1, 1
+    if held[begin:].strip() == "]":
+        return
+    while True:
+        start = FILLED.search(held, begin)
         try:
-            yield _record(item, chosen, known)
-        except ValueError as error:
-            raise at(place, error) from None
-
-
-def _items(content: str) -> Iterator[tuple[str, Any]]:
-    """Each item, after where it stands."""
-    whole = content.lstrip().startswith("[")
-    for number, line in [(1, content)] if whole else numbered_lines(content):
-        try:
-            parsed = decode(line)
+            item, end = DECODER.raw_decode(held, start.start() if start else begin)
+            if not (mark := AFTER_ITEM.match(held, end)):
+                raise json.JSONDecodeError("Expecting ',' or ']'", held, end)
+        except RecursionError:
+            raise ValueError(TOO_DEEP) from None
         except json.JSONDecodeError as error:
-            with suppress(json.JSONDecodeError):
-                decode(content)
-                raise ValueError(f"it is one JSON object; {AS_RECORDS}") from None
-            raise ValueError(
-                f"line {number + error.lineno - 1} is not valid JSON ({error.msg})"
-            ) from None
-        if whole:
-            yield from ((f"item {position}", item) for position, item in enumerate(parsed))
-        else:
-            yield f"line {number}", parsed
+            # The item may go on. Reading as much again keeps the time linear in its length.
+            if not (more := text.read(max(BLOCK, len(held) - begin))):
+                line += error.lineno - 1
+                raise ValueError(f"line {line} is not valid JSON ({error.msg})") from None
+            line += held.count("\n", 0, begin)
+            held, begin = held[begin:] + more, 0
+            continue
+        yield item, held[begin:end]
+        begin = mark.end()
+        if mark[1] == "]":
+            if (held[begin:] + text.read(BLOCK)).strip():
+                raise ValueError(f"it holds more than one array; {AS_RECORDS}")
+            return
 
 
-def _record(item: Any, chosen: Chosen, known: dict[tuple[str, ...], list[int | None]]) -> Record:
-    if isinstance(item, str):
-        return Record(item)
-    if not isinstance(item, dict):
-        raise ValueError("it is not an object or a string")
-    names, values = tuple(item), list(item.values())
-    if names not in known:
-        known[names] = find_fields(names, chosen)
-    cells = []
-    for role, place in zip(Record._fields, known[names], strict=True):
-        value = None if place is None else values[place]
-        if isinstance(value, bool):
-            value = json.dumps(value)
-        if not isinstance(value, str) and (value is not None or role == "text"):
-            advice = f"; {AS_RECORDS}" * (role == "text" and value is not None)
-            raise ValueError(f"its {role} is {json.dumps(value):.40}, not a string{advice}")
-        cells.append(value or "")
-    return Record(*cells)
+class JsonArray(Json):
+    suffixes = (".json",)
+
+    def batches(self) -> Iterator[Batch]:
+        count, size, items = 0, 0, []
+        with self.file.text() as text:
+            for item, written in _items(text):
+                items.append(item)
+                size += len(written)
+                if size > BLOCK:
+                    yield self.batch(items, count)
+                    count, size, items = count + len(items), 0, []
+        if items:
+            yield self.batch(items, count)
+
+    def copy(self, keep: Iterator[bool], target: IO[bytes]) -> None:
+        with self.file.copying(target) as (text, copy):
+            copy.write("[")
+            comma = ending = ""
+            for _, written in _items(text):
+                if next(keep):
+                    copy.write(comma + written)
+                    comma, ending = ",", "\n" * ("\n" in written)
+            copy.write(f"{ending}]\n")

@@ -1,33 +1,52 @@
-"""HTML pages as text."""
+"""HTML as text.
+
+No tree is built: the words need none, and HTML's rules for mending one take quadratic time on
+unclosed tags. Every pattern here takes linear time.
+"""
 
 from __future__ import annotations
 
+import html
 import re
 
-from selectolax.lexbor import LexborHTMLParser
+# These may fall inside a word. All other tags separate words.
+INLINE = "abbr|b|big|code|del|em|font|i|ins|mark|s|small|span|strong|sub|sup|tt|u|wbr"
+BLOCKS = "a|blockquote|body|div|h[1-6]|head|html|iframe|li|ol|p|pre|table|td|title|tr|ul"
+# A quoted value may hold "<" and ">". The bound keeps a tag that never ends from costing much.
+ATTRIBUTES = r"""(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?){0,200}"""
+# In "costs<half of it, or >5" there is no tag: words with no "=" must follow a known name.
+KNOWN = f"{INLINE}|{BLOCKS}|audio|br|button|details|dl|hr|img|input|option|select|th|video"
+NAME = rf"(?:(?:{KNOWN})(?=[\s/>])|[a-z][\w:-]*+(?=\s*+/?>|\s[^<>=]*+=))"
 
-TAG = re.compile(r"<(/?)([a-z][a-z1-6]*)[\s>]", re.IGNORECASE)
-BLOCKS = set(re.findall(r"\w+", "html head body title h1 h2 h3 h4 h5 h6 p div a li ul table"))
-SURE_MARKUP = re.compile(r"<a\s+href\s*=|<!doctype html|<br\s*/>", re.IGNORECASE)
-INLINE = re.findall(r"\w+", "a abbr b big code em font i mark s small span strong sub sup tt u")
+FLAGS = re.IGNORECASE | re.DOTALL
+SURE_MARKUP = re.compile(r"<(?:a\s+href\s*=|img\s+src\s*=|!doctype html|w?br\s*+/?>)", FLAGS)
+CLOSING = re.compile(rf"</({INLINE}|{BLOCKS})\s*+>", FLAGS)
+OPENING = re.compile(r"<([a-z][a-z1-6]*+)[\s>]", FLAGS)
+UNSHOWN = re.compile(
+    r"<(?:!--.*?(?:-->|\Z)|(script|style|template)(?=[\s>]).*?(?:</\1\s*+>|\Z))", FLAGS
+)
+# A link opens a word, as in a menu, but need not end one.
+JOINING = re.compile(rf"<(?:/?(?:{INLINE})|/a)(?=[\s/>]){ATTRIBUTES}>", FLAGS)
+SEPARATING = re.compile(rf"<(?:/?{NAME}{ATTRIBUTES}|[!?][^<>]*+)>", FLAGS)
 
 
 def is_page(text: str) -> bool:
     """A text that only mentions tags is not a page: it does not both open and close them."""
-    if "<" not in text:
+    closed = set(map(str.lower, CLOSING.findall(text))) if "</" in text else set()
+    if not (sure := SURE_MARKUP.search(text)) and not closed:
         return False
-    tags = {(slash, name.lower()) for slash, name in set(TAG.findall(text))}
-    opened, closed = ({name for slash, name in tags if slash == mark} for mark in ("", "/"))
+    opened = set(map(str.lower, OPENING.findall(text)))
     # As markup, one of these that is never closed would swallow the rest.
-    if (opened - closed) & {"script", "style"} and not text.lstrip().startswith("<"):
+    if not text.lstrip().startswith("<") and any(
+        f"</{name}" not in text.lower() for name in opened & {"script", "style"}
+    ):
         return False
-    return bool(opened & closed & BLOCKS or SURE_MARKUP.search(text))
+    return bool(sure or opened & closed)
 
 
 def page_text(page: str) -> str:
-    tree = LexborHTMLParser(page)
-    tree.strip_tags(["script", "style", "template"])
-    # Inline tags may fall inside a word; all others separate words.
-    tree.unwrap_tags(INLINE)
-    tree.merge_text_nodes()
-    return tree.root.text(separator=" ").strip() if tree.root else ""
+    return html.unescape(SEPARATING.sub(" ", JOINING.sub("", UNSHOWN.sub("", page)))).strip()
+
+
+def without_markup(texts: list[str]) -> list[str]:
+    return [page_text(text) if "<" in text and is_page(text) else text for text in texts]

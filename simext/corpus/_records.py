@@ -1,13 +1,17 @@
-"""What every reader produces."""
+"""A corpus in memory, and the rules for its labels and ids."""
 
 from __future__ import annotations
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple, cast
+from dataclasses import dataclass, field
+from typing import cast
+
+from simext._base.public import public
 
 
+@public
 @dataclass
 class Corpus:
     """Documents in file order.
@@ -18,20 +22,25 @@ class Corpus:
     labels : list of str, or None
         None if no document has one. An unlabelled document among labelled ones has None.
     ids : list of str
-        The file's own, a path within the folder, or the document's position from 0.
+        The file's own, a path within the folder, or the row's number from 0.
     splits : list of str, or None
         Such as "train" or "test", where the corpus says.
+    origin : str
+        The file, and the columns that were read.
+    label_problem : str
+        Why there are no labels, if the file has columns that could be.
     """
 
     texts: list[str]
     labels: list[str | None] | None
     ids: list[str]
     splits: list[str | None] | None = None
-    origin: str = ""
+    origin: str = field(default="", compare=False)
+    label_problem: str = field(default="", compare=False)
 
     @property
     def n_blank(self) -> int:
-        return self.texts.count("") + sum(map(str.isspace, self.texts))
+        return count_blank(self.texts)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -42,6 +51,8 @@ class Corpus:
 
     def required_labels(self, name: str) -> list[str]:
         """The labels, or an error about the corpus of this name if any is missing."""
+        if self.labels is None and self.label_problem:
+            raise ValueError(f"{name}: {self.label_problem}")
         if self.labels is None:
             raise ValueError(
                 f"{name} has no labels; if they are in a column with no usual name, give "
@@ -56,34 +67,37 @@ class Corpus:
         return cast("list[str]", self.labels)
 
 
-def numbered_lines(content: str) -> list[tuple[int, str]]:
-    """The lines that are not blank."""
-    return [(number, line) for number, line in enumerate(content.split("\n"), 1) if line.strip()]
+def count_blank(texts: list[str]) -> int:
+    return len(texts) - len(list(filter(str.strip, texts)))
 
 
-def at(place: object, error: ValueError) -> ValueError:
-    """The same error, with where it happened."""
-    error.args = (f"{place}: {error}",)
-    return error
+def label_key(label: str) -> str:
+    """Labels with the same key are one class."""
+    return unicodedata.normalize("NFC", label.strip().casefold())
 
 
-class Record(NamedTuple):
-    text: str
-    label: str = ""
-    id: str = ""
-    split: str = ""
+def tidy_labels(cells: list[str]) -> list[str | None] | None:
+    """Each in the commonest of its spellings. None if all are blank."""
+    counts = Counter(cells)
+    usual: dict[str, str] = {}
+    for cell, _ in counts.most_common():
+        usual.setdefault(label_key(cell), unicodedata.normalize("NFC", cell.strip()))
+    spelling = {cell: usual[label_key(cell)] or None for cell in counts}
+    return list(map(spelling.__getitem__, cells)) if any(usual) else None
 
 
-def gather(records: Iterable[Record]) -> Corpus:
-    rows = list(records)
-    labels = [unicodedata.normalize("NFC", row.label.strip()) or None for row in rows]
-    splits = [row.split.strip() or None for row in rows]
-    # Among a file's own ids, a bare position could be another document's.
-    mark = "#" * any(row.id.strip() for row in rows)
-    ids = [row.id.strip() or f"{mark}{position}" for position, row in enumerate(rows)]
-    return Corpus(
-        [row.text for row in rows],
-        labels if any(labels) else None,
-        ids,
-        splits if any(splits) else None,
-    )
+def tidy_ids(
+    candidates: list[list[str]], named: bool, numbers: Iterable[int]
+) -> tuple[int | None, list[str]]:
+    """Which candidate tells the rows apart, and the ids. With none, they are the rows' numbers."""
+    for place, cells in enumerate(candidates):
+        ids = list(map(str.strip, cells))
+        filled = list(filter(None, ids))
+        if named or len(set(filled)) == len(filled) >= len(ids) / 2:
+            if len(filled) < len(ids):
+                ids = [own or f"#{number}" for own, number in zip(ids, numbers, strict=True)]
+            return place, ids
+    # Beside a file's own numbers, a bare position would be taken for one of them.
+    if any(cells[0].isdecimal() for cells in candidates):
+        return None, [f"#{number}" for number in numbers]
+    return None, list(map(str, numbers))

@@ -1,0 +1,108 @@
+"""Parquet files and workbooks, through libraries that are extras."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
+from itertools import islice
+from typing import IO, Any
+
+from simext.corpus._columns import SAMPLE_SIZE, Asked
+from simext.corpus._delimited import Grid
+from simext.corpus._files import BLOCK, File, check_expansion
+from simext.corpus._format import BATCH_ROWS, Batch, Format, as_cells
+from simext.corpus._header import Rows, headers
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+# Each batch that is written is a row group, and small ones pack badly.
+GROUP_ROWS = 65_536
+
+
+def _library(module: str, extra: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise ImportError(f"to read {extra} files, pip install 'simext[{extra}]'") from None
+
+
+def _arrow_column(batch: Any, place: int) -> list[str]:
+    return as_cells(batch.column(place).to_pylist())
+
+
+class Parquet(Format):
+    suffixes = (".parquet",)
+
+    def __init__(self, file: File) -> None:
+        self.file, self.library = file, _library("pyarrow.parquet", "parquet")
+        with self._opened() as table:
+            self.names, about = table.schema_arrow.names, table.metadata
+            sizes = (about.row_group(n).total_byte_size for n in range(about.num_row_groups))
+            check_expansion(os.path.getsize(file.path), sum(sizes))
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        with self.file.binary() as file:
+            yield self.library.ParquetFile(file, buffer_size=BLOCK)
+
+    def batches(self) -> Iterator[Batch]:
+        count = 0
+        with self._opened() as table:
+            for batch in table.iter_batches(BATCH_ROWS, use_threads=False):
+                yield Batch(range(count, count + len(batch)), partial(_arrow_column, batch))
+                count += len(batch)
+
+    def copy(self, keep: Iterator[bool], target: IO[bytes]) -> None:
+        with (
+            self._opened() as table,
+            self.library.ParquetWriter(target, table.schema_arrow) as copy,
+        ):
+            for batch in table.iter_batches(GROUP_ROWS):
+                copy.write_batch(batch.filter(list(islice(keep, len(batch)))))
+
+
+def _sheet_rows(file: File, name: str | None) -> list[list[Any]]:
+    import zipfile
+
+    library = _library("python_calamine", "excel")
+    try:
+        with file.binary() as data:
+            if zipfile.is_zipfile(data):
+                unpacked = sum(part.file_size for part in zipfile.ZipFile(data).infolist())
+                check_expansion(os.path.getsize(file.path), unpacked)
+            data.seek(0)
+            book = library.CalamineWorkbook.from_filelike(data)
+        if name is None:
+            shown = library.SheetVisibleEnum.Visible
+            names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == shown]
+        else:
+            names = [other for other in book.sheet_names if other.casefold() == name.casefold()]
+        sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+    except (library.CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(f"it cannot be read as a workbook ({error})") from None
+    if len(sheets) > 1 or not names:
+        raise ValueError(
+            f"its sheets are {', '.join(book.sheet_names)}; choose one with sheet= or --sheet"
+        )
+    return sheets[0].to_python(skip_empty_area=False) if sheets else []
+
+
+class Workbook(Grid):
+    def __init__(self, file: File, asked: Asked, sheet: str | None) -> None:
+        self.rows = list(map(as_cells, _sheet_rows(file, sheet)))
+        filled = (place for place, cells in enumerate(self.rows) if any(cells))
+        places = list(islice(filled, SAMPLE_SIZE))
+        if not places:
+            raise ValueError("it holds no documents")
+        header = max(headers([self.rows[place] for place in places], asked), default=None)
+        first = places[-header.height if header else 0]
+        self.names = self.rows[first]
+        if not header:
+            self.take_first_row(self.names, asked)
+        self.rows_above = first + self.has_header
+
+    def chunks(self) -> Iterator[tuple[int, Rows]]:
+        for begin in range(self.rows_above, len(self.rows), BATCH_ROWS):
+            yield begin + 1, self.rows[begin : begin + BATCH_ROWS]
