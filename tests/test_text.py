@@ -1,5 +1,6 @@
-"""TextVectorizer and SynonymClassifier."""
+"""From texts to terms and rows."""
 
+import pickle
 import re
 import subprocess
 import sys
@@ -10,12 +11,20 @@ from pathlib import Path
 import nltk
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.base import clone
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from test_pickles import private_paths
 
 from simext import TextVectorizer
+from simext._matrix import stack
 from simext.text import _lexicon
+from simext.text._analyzer import Analyzer
+from simext.text._vocabulary import Vocabulary
+
+LANGUAGES = _lexicon.shipped("stopwords").namelist()
 
 
 def noise(n, alphabet, seed=0):
@@ -133,7 +142,7 @@ def test_word_rules():
     assert "the" in terms("the cat", tokens="chars")
 
 
-def test_english_needs_no_nltk_data_and_others_say_what_to_install(monkeypatch):
+def test_word_lists_need_no_nltk():
     _lexicon.english_table.cache_clear()
     with ThreadPoolExecutor(8) as pool:
         assert (
@@ -141,13 +150,10 @@ def test_english_needs_no_nltk_data_and_others_say_what_to_install(monkeypatch):
             == [{"auto": 1}] * 8
         )
     code = (
-        "import nltk, simext; nltk.data.path.clear(); "
-        "simext.TextVectorizer(stop_words='german').fit(['aa'])"
+        "import sys, simext; sys.modules['nltk'] = None; "
+        "print(*simext.TextVectorizer('count', 'german', 'stem').fit(['die Katzen']).vocabulary_)"
     )
-    assert (
-        "python -m nltk.downloader stopwords"
-        in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
-    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["katz"]
     assert (Path(_lexicon.__file__).parent / "data" / "english.zip").stat().st_size < 2e6
 
 
@@ -170,14 +176,151 @@ def test_the_table_against_nltk():
         )
 
 
-def test_stop_words_from_nltk():
+def test_stop_words_are_nltks():
     needs_nltk("stopwords")
-    assert (
-        {"she", "don't"}
-        <= set(_lexicon.language_stop_words("english"))
-        <= set(nltk.corpus.stopwords.words("english"))
-    )
+    for language in set(nltk.corpus.stopwords.fileids()) & set(LANGUAGES):
+        theirs = set(map(str.strip, nltk.corpus.stopwords.words(language)))
+        ours = set(_lexicon.language_stop_words(language))
+        assert len(ours & theirs) > 0.85 * len(ours | theirs)  # its releases differ a little
     assert terms("die Katze daß", stop_words="german") == {"katze": 1}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_list_drops_all_its_words(language):
+    words = _lexicon.language_stop_words(language)
+    if language == "chinese":  # which is cut into pairs
+        words = [word for word in words if len(word) <= 2]
+    assert terms(" ; ".join([*words, "zzz"]), stop_words=language) == {"zzz": 1}
+
+
+STRIP, TURKISH = {"strip_accents": True}, {"stop_words": "turkish"}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("İZMİR izmir I\u0307zmir", {}, {"izmir": 3}),
+        ("DİYARBAKIR Diyarbakır", {}, {"diyarbakir": 2}),
+        ("İçin NASIL KIRMIZI kırmızı", TURKISH, {"kırmızı": 2}),
+        ("Łódź Lodz Tromsø Tromso Đà Æble", STRIP, {"lodz": 2, "tromso": 2, "da": 1, "aeble": 1}),
+        (
+            "informação informações nao",
+            STRIP | {"stop_words": "portuguese", "normalize_words": "stem"},
+            {"inform": 2},
+        ),
+        ("résumés resumes", STRIP | {"normalize_words": "stem"}, {"resum": 2}),
+        ("cafés", STRIP | {"normalize_words": "lemma"}, {"cafe": 1}),
+        ("it´s it's", {"stop_words": None, "min_length": 1}, {"it": 2, "s": 2}),
+        ("aa¨bb cc™", {}, {"aa": 1, "bb": 1, "cc": 1}),
+        ("5½", {"min_length": 1}, {"5": 1, "1": 1, "2": 1}),
+        ("10² 10²³ m² H₂O", {"min_length": 1}, {"10": 2, "2": 1, "23": 1, "m2": 1, "h2o": 1}),
+        ("wo\u200erd wo\u202ard wo\u2066rd", {}, {"word": 3}),
+        ("물 집 책", {}, {"물": 1, "집": 1, "책": 1}),
+        ("물 도서관", {"min_length": 3}, {"도서관": 1}),
+        ("It ISN’T so", {"stop_words": ["isn't"]}, {"it": 1, "so": 1}),
+        ("won't we won", {"stop_words": ["won't"]}, {"we": 1, "won": 1}),
+        ("new  york renew york", {"stop_words": ["New York"]}, {"renew": 1, "york": 1}),
+        ("The Cat", {"lowercase": False}, {"Cat": 1}),
+        ("discuss canvass", {"normalize_words": "lemma"}, {"discuss": 1, "canvass": 1}),
+        # Kawi and these raised letters came with Unicode 15, and this emoji with 16.
+        (
+            "\U00011f04\U00011f05 a\U0001e030 bb\U0001fae9",
+            {},
+            {"\U00011f04\U00011f05": 1, "a\U0001e030": 1, "bb": 1},
+        ),
+    ],
+)
+def test_words(text, options, expected):
+    assert terms(text, **options) == expected
+
+
+def counted_terms(analyzer, texts):
+    vocabulary, parts = analyzer.count(texts, None).learn()
+    names = vocabulary.names()
+    assert names == sorted(set(names))
+    rows = stack(parts).to_scipy().toarray()
+    return [{names[i]: row[i] for i in np.flatnonzero(row)} for row in rows]
+
+
+def test_what_0_1_0_saved_is_cut_by_its_rules():
+    text = "İzmir Łódź 5½ wo\u200erd 물 discuss isn't"
+    settings = {"strip_accents": True, "normalize_words": "lemma", "stop_words": ["isn't"]}
+    old = Analyzer.restored(settings)
+    expected = [dict.fromkeys(["izmir", "łodz", "51", "wo", "rd", "discus", "isn"], 1)]
+    assert counted_terms(old, [text]) == expected
+    assert counted_terms(Analyzer.restored(old.settings()), [text]) == expected
+    stem = {"normalize_words": "stem"}
+    assert counted_terms(Analyzer.restored(stem), ["university"]) == [{"univers": 1}]
+    assert counted_terms(Analyzer(**stem), ["university"]) == [{"universiti": 1}]
+    with pytest.raises(ValueError, match="later simext"):
+        Analyzer.restored({"version": 3})
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"ngram_range": (3, 3)}, {"tokens": "chars"}, {"tokens": str.split, "min_length": 4}],
+)
+def test_in_matching_every_text_that_is_not_blank_has_a_term(options, monkeypatch):
+    monkeypatch.setattr("simext.text._analyzer.BATCH_BYTES", 50)
+    texts = ["QZ", "many thanks", "👍👍", "???", "😡", "the who", "thanks", "a long enough text"]
+    rows = counted_terms(Analyzer(matching=True, **options), [*texts, "", " \n", *texts])
+    assert rows[:8] == rows[10:] and all(rows[:8]) and rows[8:10] == [{}, {}]
+    assert not any(rows[i].keys() & rows[j].keys() for i in (0, 2, 3, 4) for j in range(i))
+
+
+def test_in_matching_signs_tell_words_apart():
+    analyzer = Analyzer(stop_words=None, min_length=1, matching=True)
+    assert counted_terms(analyzer, ["C++11, C#; C g++ A+ a+b ab# 5++ 用C#写"]) == [
+        dict.fromkeys(["c++", "11", "c", "g++", "a+", "a", "b", "ab", "5", "用", "写"], 1)
+        | {"c#": 2}
+    ]
+
+
+@pytest.mark.parametrize("sizes", [(2, 2), (3, 3), (1, 2), (2, 5)])
+def test_word_ngrams(sizes, monkeypatch):
+    monkeypatch.setattr("simext.text._analyzer.BATCH_BYTES", 2000)
+    texts, new = noise(400, "abc   "), noise(100, "abd   ", 1)
+    ours = TextVectorizer("count", ["ab"], ngram_range=sizes, min_length=1, min_df=2, n_jobs=3)
+    theirs = CountVectorizer(stop_words=["ab"], ngram_range=sizes, token_pattern=r"\w+", min_df=2)
+    assert (ours.fit_transform(texts) != theirs.fit_transform(texts)).nnz == 0
+    assert (ours.transform(new) != theirs.transform(new)).nnz == 0
+    assert "vocabulary_" not in vars(ours) and ours.vocabulary_ == theirs.vocabulary_
+    assert not private_paths(ours)
+    assert (pickle.loads(pickle.dumps(ours)).transform(new) != theirs.transform(new)).nnz == 0
+    assert ours.fit(new).vocabulary_ == theirs.fit(new).vocabulary_
+    assert ours.transform([]).shape[0] == ours.transform([""]).nnz == 0
+
+
+def test_ngrams_of_words_with_spaces_go_by_name():
+    options = {"tokens": lambda text: text.split(","), "ngram_range": (1, 2)}
+    assert terms("new york,new,york", **options)["new york"] == 2
+    vectorizer = TextVectorizer("count", **options).fit(["new,york"])
+    assert vectorizer.transform(["new york"]).toarray().tolist() == [[0, 1, 0]]
+
+
+def test_a_vocabulary_grows_and_shrinks():
+    analyzer = Analyzer(ngram_range=(1, 2))
+    first, _ = analyzer.count(["red fox"], 1).learn()
+    _, new = analyzer.count(["red owl"], 1).columns_adding(first)
+    second, other = first.plus(new), first.plus(["elk"])
+    assert second.names() == ["fox", "red", "red fox", "owl", "red owl"]
+    assert second.sizes().tolist() == [1, 1, 2, 1, 2]
+    counted = analyzer.count(["red owl", "elk"], 1)
+    assert counted.columns_in(first).tolist() == [-1, -1, 1, -1]
+    assert counted.columns_in(second).tolist() == [-1, 3, 1, 4]
+    assert counted.columns_in(other).tolist() == [3, -1, 1, -1]
+    arrays = second.take(np.array([1, 4])).to_arrays()
+    assert b"fox" not in b"".join(map(bytes, arrays.values()))
+    assert Vocabulary.from_arrays(arrays).names([1, 0]) == ["red owl", "red"]
+    with pytest.raises(ValueError, match="damaged"):
+        Vocabulary.from_arrays(arrays | {"grams": arrays["grams"] + 5})
+
+
+@pytest.mark.parametrize(
+    "column", [pa.array, lambda texts: pa.chunked_array([texts]), pl.Series, pd.Series, np.array]
+)
+def test_columns_are_texts(column):
+    assert list(TextVectorizer().fit(column(["aa bb", "cc"])).vocabulary_) == ["aa", "bb", "cc"]
 
 
 @pytest.mark.parametrize(
@@ -185,6 +328,10 @@ def test_stop_words_from_nltk():
     [
         ("one string", {}, "texts must be a list"),
         (pd.DataFrame({"text": ["aa"]}), {}, "not one DataFrame"),
+        (pl.DataFrame({"text": ["aa"]}), {}, "not one DataFrame"),
+        (pa.table({"text": ["aa"]}), {}, "not one Table"),
+        (pa.array(["aa", None]), {}, r"texts\[1\] is None"),
+        (["aa"], {"stop_words": "klingon"}, "one of albanian"),
         (["aa", None], {}, r"texts\[1\] is None"),
         (pd.Series(["aa", "bb", np.nan]), {}, r"texts\[2\] is nan"),
         (["the a"], {}, "no terms"),
@@ -200,6 +347,3 @@ def test_stop_words_from_nltk():
 def test_mistakes_are_named(texts, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         TextVectorizer(**options).fit(texts)
-
-
-# ---- SynonymClassifier ----

@@ -1,3 +1,4 @@
+/* Cuts texts into words or character n-grams, and counts them. */
 #include "rows/csr.h"
 #include "text/tokens.h"
 
@@ -106,6 +107,16 @@ static void emit_by_script(cutter *work, uint32_t begin, uint32_t end) {
     }
 }
 
+/* How many of the signs after a word belong to it: "++" after a letter, or "#" or "+" after a lone
+ * letter and before no other word. */
+INLINE uint32_t count_signs(const cutter *work, uint32_t end) {
+    const char *text = work->text;
+    if ((text[end] != '+' && text[end] != '#') || (uint8_t)((text[end - 1] | 32) - 'a') >= 26)
+        return 0;
+    if (text[end] == '+' && text[end + 1] == '+') return 2;
+    return (end == 1 || work->classes[end - 2] != CHAR_WORD) && work->classes[end + 1] != CHAR_WORD;
+}
+
 static void cut_words(cutter *work, uint32_t n, bool ascii) {
     uint8_t *classes = work->classes;
     for (uint32_t i = 1; work->has_spoilers && i < n; i++) {
@@ -122,32 +133,28 @@ static void cut_words(cutter *work, uint32_t n, bool ascii) {
     for (uint32_t i = 0; i < n_edges && goes_on(work); i += 2) {
         if (work->has_spoilers && memchr(classes + edges[i], CHAR_SPOILER, edges[i + 1] - edges[i]))
             continue;
-        if (ascii) emit(work, edges[i], edges[i + 1]);
-        else emit_by_script(work, edges[i], edges[i + 1]);
-    }
-}
-
-/* ---- n-grams ---- */
-
-/* Of n units that start at edges[0], edges[1], ..., each followed by `gap` bytes. */
-static void emit_grams(cutter *work, const uint32_t *edges, uint32_t n, uint32_t gap) {
-    for (uint32_t size = (uint32_t)work->rules->shortest;
-         size <= MIN((uint32_t)work->rules->longest, n); size++) {
-        for (uint32_t i = 0; i + size <= n && goes_on(work); i++)
-            emit(work, edges[i], edges[i + size] - gap);
+        uint32_t end = edges[i + 1] + (work->rules->signs ? count_signs(work, edges[i + 1]) : 0);
+        if (ascii) emit(work, edges[i], end);
+        else emit_by_script(work, edges[i], end);
     }
 }
 
 static void cut_given(cutter *work, uint32_t n) {
-    uint32_t n_tokens = 0, kept = 0;
-    for (uint32_t i = 0; i < n; i++) {
-        if (!work->text[i]) continue;
-        work->edges[n_tokens++] = kept;
-        while (work->text[i]) work->text[kept++] = work->text[i++];
-        work->text[kept++] = ' ';
+    for (uint32_t begin = 0, end; begin < n && goes_on(work); begin = end + 1) {
+        end = begin + (uint32_t)strlen(work->text + begin);
+        if (end > begin) emit(work, begin, end);
     }
-    work->edges[n_tokens] = kept;
-    emit_grams(work, work->edges, n_tokens, 1);
+}
+
+/* ---- Character n-grams ---- */
+
+/* Of n characters that start at edges[0], edges[1], ... */
+static void emit_grams(cutter *work, const uint32_t *edges, uint32_t n) {
+    for (uint32_t size = (uint32_t)work->rules->shortest;
+         size <= MIN((uint32_t)work->rules->longest, n); size++) {
+        for (uint32_t i = 0; i + size <= n && goes_on(work); i++)
+            emit(work, edges[i], edges[i + size]);
+    }
 }
 
 static uint32_t list_chars(cutter *work, uint32_t begin, uint32_t end) {
@@ -169,7 +176,7 @@ static void cut_chars(cutter *work, uint32_t n) {
         if (second) work->text[kept - 1] = ' ';
         else work->text[kept++] = work->text[i] ? work->text[i] : ' ';
     }
-    emit_grams(work, work->edges, list_chars(work, 0, kept), 0);
+    emit_grams(work, work->edges, list_chars(work, 0, kept));
 }
 
 static void cut_word_chars(cutter *work, uint32_t n) {
@@ -181,7 +188,7 @@ static void cut_word_chars(cutter *work, uint32_t n) {
         work->text[begin] = work->text[end + 1] = ' ';
         uint32_t n_chars = list_chars(work, begin, end + 2);
         if (n_chars < (uint32_t)work->rules->shortest) emit(work, begin, end + 2);
-        emit_grams(work, work->edges, n_chars, 0);
+        emit_grams(work, work->edges, n_chars);
     }
     work->text++;
 }
@@ -224,17 +231,18 @@ void token_counts_free(token_counts *counts) {
     *counts = (token_counts){0};
 }
 
-simext_status count_terms(const token_counts *counts, int64_t n_texts, const int32_t *columns,
-                          int64_t n_columns, int64_t *indptr, int32_t *indices, double *values) {
+simext_status count_terms(const token_rows *tokens, const int32_t *columns, int64_t n_columns,
+                          int64_t *indptr, int32_t *indices, double *values) {
     arena memory = {0};
-    int64_t *starts = TAKE(&memory, int64_t, n_texts + 1), n = 0;
-    int32_t *kept_columns = TAKE(&memory, int32_t, counts->n_stored), length = 0;
-    double *kept_counts = TAKE(&memory, double, counts->n_stored);
+    int64_t n_texts = tokens->n_rows, *starts = TAKE(&memory, int64_t, n_texts + 1), n = 0;
+    int32_t *kept_columns = TAKE(&memory, int32_t, tokens->indptr[n_texts]), length = 0;
+    double *kept_counts = TAKE(&memory, double, tokens->indptr[n_texts]);
     simext_status status = memory.failed ? SIMEXT_NO_MEMORY : SIMEXT_OK;
     for (int64_t i = 0, j = 0; !status && i <= n_texts; starts[i++] = n) {
-        for (; j < counts->indptr[i]; j++) {
-            kept_counts[n] = counts->counts[j];
-            kept_columns[n] = columns[counts->ids[j]];
+        for (; j < tokens->indptr[i]; j++) {
+            int32_t id = tokens->ids[j];
+            kept_counts[n] = tokens->counts ? tokens->counts[j] : 1;
+            kept_columns[n] = columns && id >= 0 ? columns[id] : id;
             n += kept_columns[n] >= 0;
         }
     }

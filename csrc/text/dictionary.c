@@ -1,3 +1,4 @@
+/* The distinct tokens of a corpus, in a hash table with open addressing. */
 #include "text/tokens.h"
 
 static bool grow_cells(dictionary *known) {

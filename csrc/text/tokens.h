@@ -83,7 +83,7 @@ typedef enum {
 
 typedef enum {
     CUT_WORDS,
-    CUT_GIVEN,     /* n-grams of tokens that NULs separate, joined by spaces */
+    CUT_GIVEN,     /* tokens that NULs separate */
     CUT_CHARS,     /* n-grams of characters, with each run of spaces as one */
     CUT_WORD_CHARS /* the same within each run of non-spaces, padded with a space each side */
 } cut_kind;
@@ -92,9 +92,10 @@ typedef struct {
     cut_kind kind;
     const uint8_t *classes; /* by code point, at least 128; later ones are CHAR_OTHER */
     int32_t n_classes;
-    int32_t shortest, longest; /* of an n-gram */
+    int32_t shortest, longest; /* of a character n-gram */
     bool lowercase;            /* ASCII letters only */
     bool in_sequence;          /* list every occurrence, in place of counting */
+    bool signs;                /* "c++", "c#" and "a+" are words */
 } cut_rules;
 
 /* Each text's tokens as a CSR row, in order of first occurrence. Zero is empty. */
@@ -112,9 +113,18 @@ simext_status count_tokens(const cut_rules *rules, const char *texts, const int6
                            int64_t n_texts, const volatile int32_t *cancel, token_counts *out);
 void token_counts_free(token_counts *counts);
 
+/* Texts as CSR rows of tokens, from indptr[0] = 0. */
+typedef struct {
+    int64_t n_rows;
+    const int64_t *indptr;
+    const int32_t *ids;    /* a negative one is no token */
+    const int32_t *counts; /* NULL if all are 1 */
+} token_rows;
+
 /* The counts with token t in column columns[t], or dropped where that is -1: sorted, and with
- * tokens of one column added up. The outputs are as long as the input's arrays. */
-simext_status count_terms(const token_counts *counts, int64_t n_texts, const int32_t *columns,
-                          int64_t n_columns, int64_t *indptr, int32_t *indices, double *values);
+ * tokens of one column added up. NULL is column t. The outputs are as long as the input's arrays.
+ */
+simext_status count_terms(const token_rows *tokens, const int32_t *columns, int64_t n_columns,
+                          int64_t *indptr, int32_t *indices, double *values);
 
 #endif

@@ -1,4 +1,7 @@
-# Bindings to csrc/text/tokens.h.
+# Bindings to csrc/text.
+
+from libc.stdlib cimport free
+from libc.string cimport memset
 
 cdef extern from "text/tokens.h" nogil:
     enum:
@@ -13,22 +16,57 @@ cdef extern from "text/tokens.h" nogil:
         cut_kind kind
         const uint8_t *classes
         int32_t n_classes, shortest, longest
-        bint lowercase, in_sequence
+        bint lowercase, in_sequence, signs
     ctypedef struct token_counts:
         dictionary tokens
         int64_t *indptr
         int32_t *ids
+        int32_t *counts
         int64_t n_stored
+    ctypedef struct token_rows:
+        int64_t n_rows
+        const int64_t *indptr
+        const int32_t *ids
+        const int32_t *counts
     simext_status dictionary_merge(dictionary *, const dictionary *, int32_t *ids)
     void dictionary_heads(const dictionary *, uint64_t *heads)
     void dictionary_free(dictionary *)
     simext_status count_tokens(
         const cut_rules *, const char *, const int64_t *, int64_t, const int32_t *, token_counts *)
     void token_counts_free(token_counts *)
-    simext_status count_terms(
-        const token_counts *, int64_t, const int32_t *, int64_t, int64_t *, int32_t *, double *)
+    simext_status c_count_terms "count_terms" (
+        const token_rows *, const int32_t *, int64_t, int64_t *, int32_t *, double *)
+
+cdef extern from "text/grams.h" nogil:
+    enum:
+        LONGEST_GRAM
+    ctypedef struct gram_job:
+        const int32_t *sequence
+        int64_t length
+        const int64_t *starts
+        int32_t n_words, shortest, longest
+        bint keep_short
+        int32_t *numbers
+    ctypedef struct gram_list:
+        bint spelt
+        int32_t *words
+        int64_t count, capacity
+    ctypedef struct gram_table:
+        const int32_t *words
+        int64_t count
+        int32_t width
+    void c_list_words "list_words" (const token_rows *, const int32_t *, int32_t *, int64_t *)
+    simext_status c_number_grams "number_grams" (
+        const gram_job *, int32_t, int32_t, const int32_t *, gram_list *)
+    void c_find_grams "find_grams" (
+        const gram_table *, const gram_table *, const int32_t *, int32_t *)
+
+cdef extern from "text/copies.h" nogil:
+    simext_status c_first_copies "first_copies" (
+        const int64_t *, const int32_t *, const double *, int64_t, const int32_t *, int64_t *)
 
 TEXT_LIMIT = MAX_TEXT_BYTES
+GRAM_LIMIT = LONGEST_GRAM
 CLASSES = {
     "other": CHAR_OTHER,
     "space": CHAR_SPACE,
@@ -40,68 +78,126 @@ CLASSES = {
 CUTS = {"words": CUT_WORDS, "given": CUT_GIVEN, "chars": CUT_CHARS, "word_chars": CUT_WORD_CHARS}
 
 
-cdef class TokenCounts:
-    cdef token_counts counts
-    cdef readonly int64_t n_texts
-
-    def __cinit__(self, bytes texts, offsets, cut_kind kind, classes, sizes, bint lowercase,
-                  bint in_sequence, cancel):
-        cdef cut_rules rules = cut_rules(
-            kind, <uint8_t *>address(classes), len(classes), sizes[0], sizes[1], lowercase,
-            in_sequence)
-        cdef const char *start = texts
-        cdef const int64_t *ends = <int64_t *>address(offsets)
-        cdef const int32_t *flag = <int32_t *>address(cancel)
-        self.n_texts = len(offsets) - 1
-        with nogil:
-            status = count_tokens(&rules, start, ends, self.n_texts, flag, &self.counts)
-        check(status)
-
-    def __dealloc__(self):
-        token_counts_free(&self.counts)
-
-    def sequences(self):
-        """(indptr, ids)"""
-        return (
-            copy_out(self.counts.indptr, self.n_texts + 1, np.int64),
-            copy_out(self.counts.ids, self.counts.n_stored, np.int32),
-        )
-
-    def terms(self, columns, int64_t n_columns):
-        indptr = np.empty(self.n_texts + 1, np.int64)
-        indices, values = np.empty(self.counts.n_stored, np.int32), np.empty(self.counts.n_stored)
-        cdef void *given[4]
-        given[:] = [address(columns), address(indptr), address(indices), address(values)]
-        with nogil:
-            status = count_terms(&self.counts, self.n_texts, <int32_t *>given[0], n_columns,
-                                 <int64_t *>given[1], <int32_t *>given[2], <double *>given[3])
-        check(status)
-        return indptr, indices[:indptr[self.n_texts]], values[:indptr[self.n_texts]]
-
-
 cdef class Dictionary:
     cdef dictionary known
 
     def __dealloc__(self):
         dictionary_free(&self.known)
 
-    def take_tokens(self, TokenCounts batch not None):
-        """Moves the batch's tokens here, and returns the numbers that they have here."""
-        ids = np.empty(batch.counts.tokens.count, np.int32)
+    def merge(self, Dictionary other not None):
+        """Adds the other's tokens, and returns the numbers that they have here."""
+        ids = np.empty(other.known.count, np.int32)
         cdef int32_t *out = <int32_t *>address(ids)
         with nogil:
-            status = dictionary_merge(&self.known, &batch.counts.tokens, out)
-            dictionary_free(&batch.counts.tokens)
+            status = dictionary_merge(&self.known, &other.known, out)
         check(status)
         return ids
 
-    def tokens(self):
-        if self.known.count == 0:
+    def tokens(self, int32_t begin):
+        if begin >= self.known.count:
             return []
-        return self.known.bytes[:self.known.starts[self.known.count] - 1].decode().split("\0")
+        cdef int64_t *starts = self.known.starts
+        return self.known.bytes[starts[begin]:starts[self.known.count] - 1].decode().split("\0")
 
     def heads(self):
         """Numbers that are in the order of the tokens' first 8 bytes."""
         heads = np.empty(self.known.count, ">u8")
         dictionary_heads(&self.known, <uint64_t *>address(heads))
         return heads
+
+
+def cut(bytes texts, offsets, cut_kind kind, classes, sizes, bint lowercase, bint in_sequence,
+        bint signs, cancel):
+    """(tokens, indptr, ids, counts). In sequence, the counts are None."""
+    cdef cut_rules rules = cut_rules(
+        kind, <uint8_t *>address(classes), len(classes), sizes[0], sizes[1], lowercase,
+        in_sequence, signs)
+    cdef const char *start = texts
+    cdef const int64_t *ends = <int64_t *>address(offsets)
+    cdef const int32_t *flag = <int32_t *>address(cancel)
+    cdef int64_t n_texts = len(offsets) - 1
+    cdef Dictionary tokens = Dictionary()
+    cdef token_counts out
+    memset(&out, 0, sizeof(out))
+    try:
+        with nogil:
+            status = count_tokens(&rules, start, ends, n_texts, flag, &out)
+        check(status)
+        tokens.known, out.tokens = out.tokens, tokens.known
+        return (
+            tokens,
+            copy_out(out.indptr, n_texts + 1, np.int64),
+            copy_out(out.ids, out.n_stored, np.int32),
+            None if in_sequence else copy_out(out.counts, out.n_stored, np.int32),
+        )
+    finally:
+        token_counts_free(&out)
+
+
+cdef token_rows as_token_rows(indptr, ids, counts) except *:
+    return token_rows(len(indptr) - 1, <int64_t *>address(indptr), <int32_t *>address(ids),
+                      <int32_t *>address(counts))
+
+
+def count_terms(starts, ids, counts, columns, int64_t n_columns):
+    """(indptr, indices, values)"""
+    cdef token_rows tokens = as_token_rows(starts, ids, counts)
+    indptr = np.empty(len(starts), np.int64)
+    indices, values = np.empty(len(ids), np.int32), np.empty(len(ids))
+    cdef void *given[4]
+    given[:] = [address(columns), address(indptr), address(indices), address(values)]
+    with nogil:
+        status = c_count_terms(&tokens, <int32_t *>given[0], n_columns, <int64_t *>given[1],
+                               <int32_t *>given[2], <double *>given[3])
+    check(status)
+    return indptr, indices[:indptr[-1]], values[:indptr[-1]]
+
+
+def list_words(indptr, ids, words, sequence):
+    """Returns each token's occurrences."""
+    cdef token_rows tokens = as_token_rows(indptr, ids, None)
+    totals = np.zeros(len(words), np.int64)
+    cdef void *given[3]
+    given[:] = [address(words), address(sequence), address(totals)]
+    with nogil:
+        c_list_words(&tokens, <int32_t *>given[0], <int32_t *>given[1], <int64_t *>given[2])
+    return totals
+
+
+def number_grams(sequence, starts, sizes, bint keep_short, bint spelt, int32_t begin, int32_t end,
+                 numbers, cancel):
+    """Returns a line for each n-gram, which has its words if they are to be spelt."""
+    cdef gram_job job = gram_job(
+        <int32_t *>address(sequence), len(sequence), <int64_t *>address(starts), len(starts) - 1,
+        sizes[0], sizes[1], keep_short, <int32_t *>address(numbers))
+    cdef const int32_t *flag = <int32_t *>address(cancel)
+    cdef gram_list out = gram_list(spelt, NULL, 0, 0)
+    cdef int64_t width = job.longest if spelt else 0
+    try:
+        with nogil:
+            status = c_number_grams(&job, begin, end, flag, &out)
+        check(status)
+        return copy_out(out.words, out.count * width, np.int32).reshape(out.count, width)
+    finally:
+        free(out.words)
+
+
+def find_grams(known, wanted, words, places):
+    cdef gram_table first = gram_table(<int32_t *>address(known), len(known), known.shape[1])
+    cdef gram_table second = gram_table(<int32_t *>address(wanted), len(wanted), wanted.shape[1])
+    cdef void *given[2]
+    given[:] = [address(words), address(places)]
+    with nogil:
+        c_find_grams(&first, &second, <int32_t *>given[0], <int32_t *>given[1])
+
+
+def first_copies(indptr, indices, values, cancel):
+    cdef int64_t n_rows = len(indptr) - 1
+    firsts = np.empty(n_rows, np.int64)
+    cdef void *given[5]
+    given[:] = [address(indptr), address(indices), address(values), address(cancel), address(firsts)]
+    with nogil:
+        status = c_first_copies(<int64_t *>given[0], <int32_t *>given[1], <double *>given[2],
+                                n_rows, <int32_t *>given[3], <int64_t *>given[4])
+    check(status)
+    return firsts

@@ -1,26 +1,40 @@
 from simext._matrix import Array
 
 TEXT_LIMIT: int
+GRAM_LIMIT: int
 CLASSES: dict[str, int]
 CUTS: dict[str, int]
 
-class TokenCounts:
-    n_texts: int
-    def __init__(
-        self,
-        texts: bytes,
-        offsets: Array,
-        kind: int,
-        classes: Array,
-        sizes: tuple[int, int],
-        lowercase: bool,
-        in_sequence: bool,
-        cancel: Array | None,
-    ) -> None: ...
-    def sequences(self) -> tuple[Array, Array]: ...
-    def terms(self, columns: Array, n_columns: int) -> tuple[Array, Array, Array]: ...
-
 class Dictionary:
-    def take_tokens(self, batch: TokenCounts) -> Array: ...
-    def tokens(self) -> list[str]: ...
+    def merge(self, other: Dictionary) -> Array: ...
+    def tokens(self, begin: int) -> list[str]: ...
     def heads(self) -> Array: ...
+
+def cut(
+    texts: bytes,
+    offsets: Array,
+    kind: int,
+    classes: Array,
+    sizes: tuple[int, int],
+    lowercase: bool,
+    in_sequence: bool,
+    signs: bool,
+    cancel: Array | None,
+) -> tuple[Dictionary, Array, Array, Array | None]: ...
+def count_terms(
+    starts: Array, ids: Array, counts: Array | None, columns: Array | None, n_columns: int
+) -> tuple[Array, Array, Array]: ...
+def list_words(indptr: Array, ids: Array, words: Array, sequence: Array) -> Array: ...
+def number_grams(
+    sequence: Array,
+    starts: Array,
+    sizes: tuple[int, int],
+    keep_short: bool,
+    spelt: bool,
+    begin: int,
+    end: int,
+    numbers: Array,
+    cancel: Array | None,
+) -> Array: ...
+def find_grams(known: Array, wanted: Array, words: Array, places: Array) -> None: ...
+def first_copies(indptr: Array, indices: Array, values: Array, cancel: Array | None) -> Array: ...

@@ -9,8 +9,12 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from simext._base.public import public
 from simext._matrix import Array
+from simext.text._analyzer import Analyzer
 from simext.text._vectorizer import Vectorizer
+from simext.text._vocabulary import Vocabulary
+from simext.text._weighting import Weighting
 
 
 class TextEstimator(BaseEstimator):
@@ -20,6 +24,7 @@ class TextEstimator(BaseEstimator):
         return tags
 
 
+@public
 class TextVectorizer(Vectorizer, TransformerMixin, TextEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turns texts into weighted term vectors, reading them once, in threads.
 
@@ -63,7 +68,7 @@ class TextVectorizer(Vectorizer, TransformerMixin, TextEstimator, auto_wrap_outp
     Attributes
     ----------
     vocabulary_ : dict
-        Each term's column. Terms are in sorted order.
+        Each term's column. Terms are in sorted order. It is made when first read.
     idf_ : array
         Each term's weight.
 
@@ -78,9 +83,28 @@ class TextVectorizer(Vectorizer, TransformerMixin, TextEstimator, auto_wrap_outp
 
     def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
         """Terms that `fit` did not keep are dropped."""
-        check_is_fitted(self, "vocabulary_")
+        check_is_fitted(self, "idf_")
         return super().transform(X)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
-        check_is_fitted(self, "vocabulary_")
+        check_is_fitted(self, "idf_")
         return super().get_feature_names_out()
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if state.pop("idf_", None) is not None:
+            state.pop("vocabulary_", None)
+            state["_analyzer"] = self._analyzer.settings()
+            state["_vocabulary"] = self._vocabulary.to_arrays()
+            state["_weighting"] = vars(self._weighting)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "vocabulary_" in state:  # as 0.1.0 pickled it
+            state["_vocabulary"] = Vocabulary(state["vocabulary_"])
+        elif "_vocabulary" in state:
+            state["_analyzer"] = Analyzer.restored(state["_analyzer"])
+            state["_vocabulary"] = Vocabulary.from_arrays(state["_vocabulary"])
+            state["_weighting"] = Weighting(**state["_weighting"])
+            state["idf_"] = state["_weighting"].term_weights[:-1]
+        super().__setstate__(state)

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
-from functools import lru_cache
-from itertools import chain, islice, pairwise, repeat
+from itertools import islice
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from simext import _core
-from simext._base.threads import count_threads, in_threads, progress_bar
-from simext._matrix import Array, Matrix
-from simext.text._characters import character_classes, fold
-from simext.text._lexicon import Normalizer, StopWords, language_stop_words, word_normalizer
+from simext._base.threads import progress_bar
+from simext._matrix import Array
+from simext.text._characters import Folding, character_classes
+from simext.text._counted import Batch, Counted, map_batches
+from simext.text._counted import drain as drain
+from simext.text._lexicon import Normalizer, StopWords, language_stop_words
+from simext.text._words import WordRules
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Tokens = str | Callable[[str], Iterable[str]]
 CUTS = {
     "words": "words",
@@ -28,78 +29,35 @@ CUTS = {
     "chars": "chars",
     "word_chars": "word_chars",
 }
+# Of the rules for folding, stop words, stems and lemmas. What is saved keeps its own, so that its
+# queries get the terms that its texts got. Version 1 is simext 0.1.0's.
+VERSION = 2
+DOTLESS_I = ("turkish", "azerbaijani")
+# A batch's dictionary then fits the second cache, and Python's work on it is small beside C's.
 BATCH_BYTES = 1 << 20
+# What a text costs beyond its characters, so that a batch of empty texts ends too.
+TEXT_BYTES = 16
+# Texts are drawn from their iterable up to so many at a time.
+MOST_DRAWN = 1024
 
 
 def check_texts(texts: Any) -> Iterable[str]:
-    """A string is an iterable too, as is a table or a dict, of its keys."""
+    """A string is an iterable too, as is a table or a dict, of its columns or keys."""
     if (
         isinstance(texts, str | bytes | os.PathLike | Mapping)
         or not isinstance(texts, Iterable)
-        or getattr(texts, "ndim", 1) != 1
+        or len(getattr(texts, "shape", [0])) != 1
     ):
         raise TypeError(
             f"texts must be a list or other iterable of strings, not one {type(texts).__name__}"
         )
-    return texts
-
-
-def map_batches(
-    task: Callable[[Item, Array | None], Result], batches: Iterable[Item], n_jobs: int | None
-) -> Iterator[Result]:
-    """In threads, unless there is only one batch."""
-    threads, batches = count_threads(n_jobs), iter(batches)
-    first = list(islice(batches, 2))
-    if len(first) < 2:
-        return (task(batch, None) for batch in first)
-    return in_threads(task, chain(first, batches), threads, ahead=2)
-
-
-@dataclass
-class Counted:
-    """Batches of texts as counts of raw tokens, and the term that each token becomes."""
-
-    batches: list[tuple[_core.TokenCounts, Array]]  # with the number of each of the batch's tokens
-    terms: list[str]  # by token number; "" where the token is dropped
-    heads: Array  # by token number; sorting by these nearly sorts the terms
-    n_jobs: int | None
-
-    def sorted_counts(self) -> tuple[list[str], list[Matrix]]:
-        """The distinct terms in order, and each batch's counts with those as columns."""
-        # Python's sort is several times faster on what is nearly in order.
-        order, terms = np.argsort(self.heads), np.array(self.terms, object)
-        order = order[sorted(range(len(order)), key=terms[order].tolist().__getitem__)]
-        terms = terms[order]
-        is_new = terms != np.append(np.array("", object), terms[:-1])
-        columns = np.empty(len(order), np.int32)
-        columns[order] = np.cumsum(is_new) - 1
-        return terms[is_new].tolist(), self.to_matrices(columns, int(is_new.sum()))
-
-    def columns_in(self, vocabulary: Mapping[str, int]) -> Array:
-        return np.fromiter(map(vocabulary.get, self.terms, repeat(-1)), np.int32, len(self.terms))
-
-    def to_matrices(
-        self, columns: Array, width: int, then: Callable[[Matrix], Matrix] = lambda counts: counts
-    ) -> list[Matrix]:
-        """Each batch's counts, with token t in columns[t] or dropped at -1. Uses up the batches."""
-
-        def convert(batch: tuple[_core.TokenCounts, Array], _: object) -> Matrix:
-            counts, numbers = batch
-            return then(Matrix(*counts.terms(columns[numbers], width), (counts.n_texts, width)))
-
-        return list(map_batches(convert, drain(self.batches), self.n_jobs))
-
-
-def drain(items: list[Item]) -> Iterator[Item]:
-    """Empties a list as it goes, so that each item's memory is freed once it is used."""
-    items.reverse()
-    while items:
-        yield items.pop()
+    # Arrow's columns yield their own scalars, and pandas' yield slowly.
+    return np.asarray(texts, object) if hasattr(texts, "__array__") else texts
 
 
 @dataclass
 class Analyzer:
-    """The settings that decide a text's terms. TextVectorizer documents them."""
+    """The settings that decide a text's terms. TextVectorizer documents those in OPTIONS."""
 
     tokens: Tokens = "words"
     ngram_range: tuple[int, int] | None = None
@@ -109,29 +67,48 @@ class Analyzer:
     normalize_words: Normalizer = None
     language: str | None = None
     strip_accents: bool = False
+    # For finding texts rather than topics: one that is not blank, but too short or too bare for any
+    # term, is one term itself; and "c++" and "c#" are not "c".
+    matching: bool = False
+    version: int = VERSION
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Analyzer:
-        names = [field.name for field in fields(cls)]
+        """From a user's options."""
         for name in options:
-            if name not in names:
+            if name not in (*OPTIONS, "matching", "version"):
                 raise TypeError(
                     f"{name!r} is not an argument here, nor one of the options for terms: "
-                    f"{', '.join(names)}"
+                    f"{', '.join(OPTIONS)}"
                 )
         return cls(**options)
 
+    def settings(self) -> dict[str, Any]:
+        """What to save."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def restored(cls, settings: Mapping[str, Any]) -> Analyzer:
+        return cls(**{"version": 1, **settings})
+
+    def __setstate__(self, settings: dict[str, Any]) -> None:
+        self.__dict__.update({"version": 1, **settings})
+
     def __post_init__(self) -> None:
+        if self.version not in range(1, VERSION + 1):
+            raise ValueError(f"its rules for words, version {self.version}, need a later simext")
         if not callable(self.tokens) and self.tokens not in CUTS:
             raise ValueError(
                 f"tokens must be a callable or one of {', '.join(CUTS)}, not {self.tokens!r}"
             )
         match self.sizes:
-            case (Integral() as low, Integral() as high) if 1 <= int(low) <= int(high) <= 100:
+            case (Integral() as low, Integral() as high) if (
+                1 <= int(low) <= int(high) <= _core.GRAM_LIMIT
+            ):
                 self.ngram_range = self.ngram_range and (int(low), int(high))
             case _:
                 raise ValueError(
-                    "ngram_range must be (shortest, longest) within 1 to 100, not "
+                    f"ngram_range must be (shortest, longest) within 1 to {_core.GRAM_LIMIT}, not "
                     f"{self.ngram_range!r}"
                 )
         if self.by_characters and self.normalize_words is not None:
@@ -152,125 +129,145 @@ class Analyzer:
     def sizes(self) -> Any:
         return self.ngram_range or ((3, 3) if self.by_characters else (1, 1))
 
-    def count(self, texts: Iterable[str], n_jobs: int | None, progress: bool = False) -> Counted:
-        check_texts(texts)
-        cut = "given" if callable(self.tokens) else CUTS[self.tokens]
+    def count(
+        self, texts: Iterable[str], n_jobs: int | None, progress: bool = False, named: bool = True
+    ) -> Counted:
+        """Reads the texts once. Unless `named`, n-grams get columns that can never be named."""
+        texts, rules = check_texts(texts), self._word_rules()
+        by_words = isinstance(self.tokens, str) and not self.by_characters
+        phrases = rules.stop_phrases(str(self.tokens)) if by_words else None
+        packed = (
+            (batch, *self._packed(batch, first, rules.fold_text, phrases))
+            for first, batch in _in_batches(texts)
+        )
+        known, batches, terms = _core.Dictionary(), [], list[str]()
+        bare = _BareTexts(rules.fold_text)
+        with progress_bar(progress, None, "texts") as advance:
+            for originals, tokens, indptr, ids, counts in map_batches(self._cut, packed, n_jobs):
+                batch = Batch(indptr, ids, counts, known.merge(tokens))
+                new = known.tokens(len(terms))
+                new = new if self.by_characters else rules(new)
+                terms += new
+                batches.append(bare.given_terms(batch, originals, new) if self.matching else batch)
+                advance(len(originals))
+        heads = np.append(np.zeros(len(bare.terms), np.uint64), known.heads())
+        counted = Counted(bare.renumbered(batches), bare.terms[::-1] + terms, heads, n_jobs)
+        return counted.to_grams(self.sizes, self.matching, named) if self._in_sequence else counted
+
+    @property
+    def _in_sequence(self) -> bool:
+        return not self.by_characters and self.sizes[1] > 1
+
+    def _word_rules(self) -> WordRules:
+        named = self.stop_words.lower() if isinstance(self.stop_words, str) else None
+        language = self.language or named or "english"
+        folding = Folding(
+            self.lowercase,
+            self.strip_accents,
+            language in DOTLESS_I and self.version > 1,
+            self.version,
+        )
         if self.by_characters:
-            return self._cut(self._prepared(texts), cut, self.sizes, False, n_jobs, progress)
-        to_terms = self._word_rules()
-        in_sequence = self.sizes[1] > 1
-        words = self._cut(self._prepared(texts), cut, (1, 1), in_sequence, n_jobs, progress)
-        words.terms = to_terms(words.terms)
-        return (
-            self._cut(_rewritten(words), "given", self.sizes, False, n_jobs, progress)
-            if in_sequence
-            else words
+            return WordRules(folding, 1, (), None, language)
+        listed = language_stop_words(named, self.version) if named else tuple(self.stop_words or ())
+        return WordRules(folding, self.min_length, listed, self.normalize_words, language)
+
+    def _packed(
+        self, texts: list[str], first: int, fold: Folding, phrases: re.Pattern[str] | None
+    ) -> tuple[bytes, Array]:
+        """The folded texts' UTF-8, and where each starts. C lowers the case of plain ASCII."""
+        if callable(self.tokens):
+            texts = ["\0".join(self.tokens(fold(text))) for text in texts]
+        elif phrases:
+            texts = [phrases.sub(" ", fold(text)) for text in texts]
+        elif fold.dotless_i:
+            texts = list(map(fold, texts))
+        else:
+            texts = [text if text.isascii() else fold(text) for text in texts]
+        pieces = [text.encode("utf-8", "replace") for text in texts]
+        offsets = np.zeros(len(pieces) + 1, np.int64)
+        offsets[1:] = lengths = np.fromiter(map(len, pieces), np.int64, len(pieces))
+        if lengths.max(initial=0) > _core.TEXT_LIMIT:
+            raise ValueError(
+                f"texts[{first + lengths.argmax()}] has {lengths.max():,} bytes; the limit is "
+                f"{_core.TEXT_LIMIT:,}"
+            )
+        return b"".join(pieces), offsets.cumsum()
+
+    def _cut(self, packed: tuple[list[str], bytes, Array], cancel: Array | None) -> tuple[Any, ...]:
+        texts, data, offsets = packed
+        rule = self.tokens if isinstance(self.tokens, str) else None
+        return texts, *_core.cut(
+            data,
+            offsets,
+            _core.CUTS[CUTS[rule] if rule else "given"],
+            character_classes(rule or "words", data.isascii(), self.version),
+            self.sizes,
+            self.lowercase and bool(rule),
+            self._in_sequence,
+            self.matching and rule == "words",
+            cancel,
         )
 
-    def _prepared(self, texts: Iterable[str]) -> Iterator[str]:
-        tokenize = self.tokens if callable(self.tokens) else None
-        for position, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise TypeError(f"texts[{position}] is {text!r:.40}, not a string")
-            if tokenize or not text.isascii():
-                text = fold(text, self.lowercase, self.strip_accents)
-            # UTF-8 takes up to 4 bytes a character.
-            if len(text) > _core.TEXT_LIMIT // 4:
-                raise ValueError(
-                    f"texts[{position}] has {len(text):,} characters; the limit is "
-                    f"{_core.TEXT_LIMIT // 4:,}"
-                )
-            yield "\0".join(tokenize(text)) if tokenize else text
 
-    def _cut(
-        self,
-        texts: Iterable[str],
-        cut: str,
-        sizes: tuple[int, int],
-        in_sequence: bool,
-        n_jobs: int | None,
-        progress: bool,
-    ) -> Counted:
-        rule = self.tokens if isinstance(self.tokens, str) else "words"
-        lowercase = self.lowercase and cut != "given"
-
-        def count(batch: list[str], cancel: Array | None) -> _core.TokenCounts:
-            joined = "".join(batch)
-            ascii_only = joined.isascii()
-            pieces = batch if ascii_only else [text.encode(errors="replace") for text in batch]
-            offsets = np.fromiter(chain([0], map(len, pieces)), np.int64, len(batch) + 1).cumsum()
-            classes = character_classes(rule, ascii_only)
-            return _core.TokenCounts(
-                joined.encode(errors="replace"),
-                offsets,
-                _core.CUTS[cut],
-                classes,
-                sizes,
-                lowercase,
-                in_sequence,
-                cancel,
-            )
-
-        known, batches = _core.Dictionary(), []
-        with progress_bar(progress, None, "texts") as advance:
-            for counts in map_batches(count, _in_batches(texts), n_jobs):
-                batches.append((counts, known.take_tokens(counts)))
-                advance(counts.n_texts)
-        return Counted(batches, known.tokens(), known.heads(), n_jobs)
-
-    def _word_rules(self) -> Callable[[list[str]], list[str]]:
-        named = self.stop_words.lower() if isinstance(self.stop_words, str) else None
-        listed = language_stop_words(named) if named else tuple(self.stop_words or ())
-        stop_words, shortest = _folded(listed, self.lowercase, self.strip_accents), self.min_length
-        normalize = word_normalizer(self.normalize_words, self.language or named or "english")
-
-        def to_terms(words: list[str]) -> list[str]:
-            words = [
-                ""
-                if word in stop_words or (len(word) < shortest and not _is_unspaced(word))
-                else word
-                for word in words
-            ]
-            if normalize is None:
-                return words
-            kept = list(filter(None, words))
-            normal = iter(normalize(kept))
-            return [word and (next(normal) or "") for word in words]
-
-        return to_terms
+OPTIONS = tuple(
+    field.name for field in fields(Analyzer) if field.name not in ("matching", "version")
+)
 
 
-@lru_cache(maxsize=16)
-def _folded(words: tuple[str, ...], lowercase: bool, strip_accents: bool) -> frozenset[str]:
-    return frozenset(fold(word, lowercase, strip_accents) for word in words)
+class _BareTexts:
+    """Makes a term of each text that has none. Until `renumbered`, their numbers are -1, -2, ..."""
+
+    def __init__(self, fold: Folding) -> None:
+        self.terms: list[str] = []
+        self._fold = fold
+        self._is_kept = bytearray()  # by token number
+
+    def given_terms(self, batch: Batch, texts: list[str], new_terms: list[str]) -> Batch:
+        self._is_kept.extend(map(bool, new_terms))
+        indptr, ids, counts, numbers = batch
+        assert numbers is not None
+        is_kept = np.frombuffer(self._is_kept, bool)[numbers]
+        starts = indptr if is_kept.all() else np.flatnonzero(is_kept.take(ids)).searchsorted(indptr)
+        rows = np.flatnonzero(starts[1:] == starts[:-1])
+        if not len(rows):
+            return batch
+        # No folded text has a no-break space, so these cannot pass for n-grams. Blank ones are "".
+        names = [
+            "\xa0".join(self._fold(texts[i]).replace("\0", " ").split()) for i in rows.tolist()
+        ]
+        own = np.arange(len(rows), dtype=np.int32)
+        numbers = np.append(numbers, -1 - len(self.terms) - own)
+        self.terms += names
+        return Batch(
+            indptr + rows.searchsorted(np.arange(len(indptr))),
+            np.insert(ids, indptr[rows], len(is_kept) + own),
+            None if counts is None else np.insert(counts, indptr[rows], 1),
+            numbers,
+        )
+
+    def renumbered(self, batches: list[Batch]) -> list[Batch]:
+        """With these terms, in reverse, ahead of the tokens."""
+        return [one._replace(numbers=np.asarray(one.numbers) + len(self.terms)) for one in batches]
 
 
-def _is_unspaced(word: str) -> bool:
-    """Such tokens are one or two characters by design, so no minimum length applies."""
-    if word.isascii():
-        return False
-    classes = character_classes("words", False)
-    return ord(word[0]) < len(classes) and classes[ord(word[0])] == _core.CLASSES["unspaced"]
-
-
-def _in_batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    """At least one, even of no texts."""
+def _in_batches(texts: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    """Each with its first text's position. At least one, even of no texts."""
+    texts, first, size, step = iter(texts), 0, 0, 8
     batch: list[str] = []
-    size = 0
-    for text in texts:
+    while drawn := list(islice(texts, step)):
         if size >= BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-        batch.append(text)
-        size += len(text) + 16
-    yield batch
-
-
-def _rewritten(words: Counted) -> Iterator[str]:
-    """Each text as its terms in order, ready to be cut into n-grams."""
-    terms = np.array(words.terms, object)
-    for counts, numbers in drain(words.batches):
-        indptr, ids = counts.sequences()
-        sequence = terms[numbers[ids]].tolist()
-        for begin, end in pairwise(indptr.tolist()):
-            yield "\0".join(sequence[begin:end])
+            yield first, batch
+            first, batch, size = first + len(batch), [], 0
+        try:
+            added = len("".join(drawn)) + TEXT_BYTES * len(drawn)
+        except TypeError:
+            place = [isinstance(text, str) for text in drawn].index(False)
+            raise TypeError(
+                f"texts[{first + len(batch) + place}] is {drawn[place]!r:.40}, not a string"
+            ) from None
+        batch += drawn
+        size += added
+        # About a quarter of a batch, if the next texts are as long as these.
+        step = min(2 * step, MOST_DRAWN, BATCH_BYTES * len(drawn) // (4 * added) + 1)
+    yield first, batch

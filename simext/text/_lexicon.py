@@ -1,10 +1,11 @@
-"""Stop words, lemmas, stems and synonyms. English ones ship with simext."""
+"""Stop words, lemmas, stems and synonyms. scripts/make_text_tables.py writes the shipped ones."""
 
 from __future__ import annotations
 
+import io
 import zipfile
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
 
@@ -12,15 +13,24 @@ StopWords = str | Collection[str] | None
 Normalizer = str | Mapping[str, str] | Callable[[str], str] | None
 
 
-def _lines(name: str) -> list[str]:
-    with files("simext.text").joinpath("data/english.zip").open("rb") as file:
-        return zipfile.ZipFile(file).read(f"{name}.txt").decode().splitlines()
+def shipped(name: str) -> zipfile.ZipFile:
+    return zipfile.ZipFile(
+        io.BytesIO(files("simext.text").joinpath(f"data/{name}.zip").read_bytes())
+    )
 
 
 @cache
 def english_table(name: str) -> dict[str, str]:
     """ "lemma" or "synonym". Each line is a target, then the words that become it."""
-    return {word: line[0] for line in map(str.split, _lines(name)) for word in line[1:]}
+    lines = shipped("english").read(f"{name}.txt").decode().splitlines()
+    return {word: line[0] for line in map(str.split, lines) for word in line[1:]}
+
+
+@cache
+def _lemmas() -> dict[str, str]:
+    """WordNet's rules take the "s" off any word that is then a noun, plural or not."""
+    table = english_table("lemma")
+    return {word: table[word] for word in table if not word.endswith("ss") and word != "alas"}
 
 
 @contextmanager
@@ -34,34 +44,34 @@ def needing_nltk_data(package: str) -> Iterator[None]:
 
 
 @cache
-def language_stop_words(language: str) -> tuple[str, ...]:
-    if language == "english":
-        return tuple(_lines("stop"))
-    from nltk.corpus import stopwords
+def language_stop_words(language: str, version: int = 2) -> tuple[str, ...]:
+    if version == 1 and language == "english":
+        return tuple(shipped("english").read("stop.txt").decode().splitlines())
+    if version == 1:
+        # It read the user's own copy, which may be older or newer than ours.
+        from nltk.corpus import stopwords
 
-    with needing_nltk_data("stopwords"):
-        languages = stopwords.fileids()
-    if language not in languages:
+        with suppress(LookupError, OSError):
+            return tuple(stopwords.words(language))
+    lists = shipped("stopwords")
+    if language not in lists.namelist():
         raise ValueError(
-            f"stop_words must be a collection of words, None, or one of {', '.join(languages)}; "
-            f"not {language!r}"
+            "stop_words must be a collection of words, None, or one of "
+            f"{', '.join(lists.namelist())}; not {language!r}"
         )
-    return tuple(stopwords.words(language))
+    return tuple(lists.read(language).decode().splitlines())
 
 
-def word_normalizer(how: Normalizer, language: str) -> Callable[[list[str]], list[str]] | None:
-    """A function from words to what each becomes."""
+def word_normalizer(
+    how: Normalizer, language: str, version: int
+) -> Callable[[list[str]], list[str]] | None:
+    """A function from words to what each becomes, for one thread."""
     if how is None:
         return None
     if how == "stem":
-        from nltk.stem.snowball import SnowballStemmer
-
-        if language not in SnowballStemmer.languages:
-            raise ValueError(
-                f"there is no stemmer for {language!r}; there are "
-                f"{', '.join(SnowballStemmer.languages)}"
-            )
-        how = SnowballStemmer(language).stem
+        return _stemmer(language, version)
+    if how == "lemma" and version > 1:
+        how = _lemmas()
     elif how in ("lemma", "synonym"):
         how = english_table(str(how))
     if isinstance(how, Mapping):
@@ -71,3 +81,20 @@ def word_normalizer(how: Normalizer, language: str) -> Callable[[list[str]], lis
     raise ValueError(
         f"normalize_words must be None, lemma, stem, synonym, a mapping or a callable, not {how!r}"
     )
+
+
+def _stemmer(language: str, version: int) -> Callable[[list[str]], list[str]]:
+    if version == 1:
+        from nltk.stem.snowball import SnowballStemmer
+
+        stem = SnowballStemmer(language).stem
+        return lambda words: list(map(stem, words))
+    import Stemmer
+
+    if language not in Stemmer.algorithms():
+        raise ValueError(
+            f"there is no stemmer for {language!r}; there are {', '.join(Stemmer.algorithms())}"
+        )
+    # No cache, since each word comes once. The rules are written for lower case.
+    stem_all = Stemmer.Stemmer(language, 0).stemWords
+    return lambda words: stem_all(map(str.lower, words))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import fields
+from functools import cached_property
 from itertools import count
 from numbers import Integral, Real
 from typing import Any, Self
@@ -13,8 +13,10 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from simext._base.checks import check_k
+from simext._base.labels import encode_labels
 from simext._matrix import Array, Matrix, select_columns, stack
-from simext.text._analyzer import Analyzer, Tokens, drain, map_batches
+from simext.text._analyzer import OPTIONS, Analyzer, Tokens
+from simext.text._counted import drain, map_batches
 from simext.text._lexicon import Normalizer, StopWords
 from simext.text._weighting import Weighting, check_weighting, column_totals, heaviest
 
@@ -73,12 +75,16 @@ class Vectorizer:
         counted = self._analyzer.count(X, self.n_jobs, self.progress)
         return self._assemble(
             counted.to_matrices(
-                counted.columns_in(self.vocabulary_), len(self.vocabulary_), self._weigh
+                counted.columns_in(self._vocabulary), len(self._vocabulary), self._weigh
             )
         )
 
     def get_feature_names_out(self) -> Array:
-        return np.array(list(self.vocabulary_), object)
+        return np.array(self._vocabulary.names(), object)
+
+    @cached_property
+    def vocabulary_(self) -> dict[str, int]:
+        return dict(zip(self._vocabulary.names(), count()))
 
     def _learn(self, X: Iterable[str], y: Any) -> list[Matrix]:
         """Fits, and returns the texts' counts."""
@@ -86,24 +92,18 @@ class Vectorizer:
         whole = self.weighting in ("count", "binary") and self.norm in ("auto", None)
         if np.dtype(self.dtype).kind != "f" and not whole:
             raise ValueError(f"dtype {np.dtype(self.dtype)} cannot hold {self.weighting} weights")
-        analyzer = Analyzer(**{field.name: getattr(self, field.name) for field in fields(Analyzer)})
-        terms, parts = analyzer.count(X, self.n_jobs, self.progress).sorted_counts()
+        analyzer = Analyzer(**{name: getattr(self, name) for name in OPTIONS})
+        vocabulary, parts = analyzer.count(X, self.n_jobs, self.progress).learn()
         frequencies = column_totals(parts)
         kept = self._chosen_terms(parts, frequencies)
-        if len(kept) < len(terms):
-            terms, frequencies = [terms[i] for i in kept.tolist()], frequencies[kept]
+        if len(kept) < len(vocabulary):
+            vocabulary, frequencies = vocabulary.take(kept), frequencies[kept]
             parts = select_columns(parts, kept)
-        labels = (
-            np.unique(y, return_inverse=True)[1]
-            if self.weighting == "entropy" and y is not None
-            else None
-        )
+        labels = encode_labels(y)[1] if self.weighting == "entropy" and y is not None else None
         self._weighting = Weighting.learn(self.weighting, self.norm, parts, labels, frequencies)
-        self._analyzer, self.vocabulary_, self.idf_ = (
-            analyzer,
-            dict(zip(terms, count())),
-            self._weighting.term_weights[:-1],
-        )
+        self._analyzer, self._vocabulary = analyzer, vocabulary
+        self.idf_ = self._weighting.term_weights[:-1]
+        vars(self).pop("vocabulary_", None)
         return parts
 
     def _chosen_terms(self, parts: list[Matrix], frequencies: Array) -> Array:

@@ -1,10 +1,19 @@
-"""Writes simext/text/data/english.zip. Needs NLTK's wordnet and stopwords data."""
+"""Writes a table in simext/text/data: make_text_tables.py english | stopwords | unicode.
 
+The first two need NLTK's wordnet and stopwords data, and the last Python 3.11. Saved indexes and
+models cut their queries by these tables, so a change to one is a new VERSION in
+simext/text/_analyzer.py.
+"""
+
+import sys
+import unicodedata
 import zipfile
 from collections import defaultdict
 from pathlib import Path
 
 from nltk.corpus import stopwords, wordnet
+
+from simext.text._characters import HAN_PLANES, kinds_in_this_python
 
 TARGET = Path(__file__).parent.parent / "simext" / "text" / "data"
 
@@ -54,19 +63,32 @@ def grouped(words, change):
     return [" ".join([target, *groups[target]]) for target in sorted(groups)]
 
 
-def main():
+def english():
+    (TARGET / "WORDNET-LICENSE").write_text(wordnet.license())
     stop_words = stopwords.words("english")
-    members = {
+    return {
         "stop.txt": stop_words,
         "lemma.txt": grouped(forms("n"), lambda word: lemma(word, stop_words)),
         "synonym.txt": grouped(forms("nvar"), synonym),
     }
-    with zipfile.ZipFile(TARGET / "english.zip", "w") as archive:
+
+
+def stop_word_lists():
+    return {name: list(map(str.strip, stopwords.words(name))) for name in stopwords.fileids()}
+
+
+def unicode():
+    assert unicodedata.unidata_version == "14.0.0"
+    return {"kinds.txt": [kinds_in_this_python(HAN_PLANES[0]).decode()]}
+
+
+def main(table):
+    members = {"english": english, "stopwords": stop_word_lists, "unicode": unicode}[table]()
+    with zipfile.ZipFile(TARGET / f"{table}.zip", "w") as archive:
         for name, lines in members.items():
             # A bare ZipInfo has a fixed date, so the same data gives the same bytes.
             archive.writestr(zipfile.ZipInfo(name), "\n".join(lines), zipfile.ZIP_DEFLATED, 9)
-    (TARGET / "WORDNET-LICENSE").write_text(wordnet.license())
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
