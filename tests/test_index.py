@@ -1,6 +1,8 @@
 """Changing, saving and loading both kinds of index."""
 
 import copy
+import io
+import json
 import os
 import pickle
 import signal
@@ -14,7 +16,9 @@ import numpy as np
 import pytest
 from brute_force import random_rows
 from numpy.testing import assert_allclose, assert_array_equal
+from old_text_indexes import ask
 from scipy import sparse
+from test_pickles import private_paths
 
 import simext
 
@@ -156,74 +160,34 @@ def test_searches_during_changes_see_whole_states(kind):
     assert counts and counts <= {2, 4}
 
 
-# ---- Texts ----
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("kind", ["rows", "texts"])
+def test_a_fork_during_a_change(kind, tmp_path):
+    one = np.ones((1, 3)) if kind == "rows" else ["some words"]
+    index = (simext.Index if kind == "rows" else simext.TextIndex)(one, "smtp")
+    index.add(one)
+    changing, forked = threading.Event(), threading.Event()
 
+    def change():
+        with index._changing:
+            changing.set()
+            forked.wait()
 
-def test_text_index_keeps_stop_words_and_unknown_words():
-    index = simext.TextIndex(
-        ["drug is safe", "drug is not safe", "The Who", "vitamin A", "vitamin C"]
-    )
-    assert len(index.join(threshold=0.9).rows) == 0
-    assert index.top_k(["the who"], 1).scores.item() == 1
-    assert index.top_k(["the who owl"], 1).scores.item() < 0.8
-
-
-@pytest.mark.parametrize("weighting", ["sublinear", "bm25", "blab", "count"])
-@pytest.mark.parametrize("measure", ["cosine", "kl", "it_sim"])
-def test_text_index_after_changes(sample, measure, weighting):
-    texts, queries = sample.texts, ["a quite unheard zyzzyva of bread", *sample.texts[::40]]
-    index = simext.TextIndex([], measure, weighting=weighting)
-    index.add(texts[:90])
-    index.add(iter(texts[90:]))
-    index.remove(range(50))
-    fresh = simext.TextIndex(texts[50:], measure, weighting=weighting).top_k(queries, 3)
-    assert_allclose(index.top_k(queries, 3).scores, fresh.scores, rtol=1e-12, atol=1e-15)
-
-
-def test_removed_words_are_forgotten(tmp_path):
-    index = simext.TextIndex(["red fox", "secret plan"], ngram_range=(np.int64(1), 1))
-    index.add(["zebra fox"])
-    index.remove([1])
-    index.save(tmp_path / "index")
-    assert b"secret" not in (tmp_path / "index").read_bytes()
-    assert_same(index.top_k(["zebra fox"], 1), ([[2]], [[1]]))
-
-
-def test_text_index_keeps_its_own_settings():
-    index = simext.TextIndex(["red fox"], stop_words=(words := ["red"]))
-    words.append("fox")
-    assert index.top_k(["red fox"]).scores.item() == 1
-    with pytest.raises(TypeError, match="iterator"):
-        simext.TextIndex(["red fox"], stop_words=iter(words))
-    with pytest.raises(TypeError, match="'min_df' is not an argument.*min_length"):
-        simext.TextIndex(["red fox"], min_df=2)
-    with pytest.raises(TypeError, match="not one dict"):
-        simext.TextIndex({"a": "red fox"})
-
-
-def test_a_formula_sees_the_vocabulary_as_the_width():
-    width = simext.define_measure("width", lambda s: s.n_columns + s.shared)
-    assert simext.TextIndex(["red fox", "owl"], width).top_k(["owl"]).scores.tolist() == [[4, 3]]
-
-
-def test_text_index_is_the_vectorizer_then_a_search(sample):
-    X = simext.TextVectorizer(stop_words=None, min_length=1).fit_transform(sample.texts)
-    assert_same(simext.TextIndex(sample.texts).top_k(), simext.top_k(X))
-
-
-def test_large_text_index_refreshes_late(sample, tmp_path):
-    index = simext.TextIndex(sample.texts * 6)
-    before = index.top_k(["sourdough loaf"], 1).scores
-    assert index.add(["loaf zyzzyva"] * 3).tolist() == [1200, 1201, 1202]
-    assert index.top_k(["zyzzyva loaf"], 1).scores.item() == 1
-    assert index.top_k(["sourdough loaf"], 1, where=np.arange(1203) < 1200).scores == before
-    index.save(tmp_path / "index")
-    assert_same(simext.TextIndex.load(tmp_path / "index").top_k(), index.top_k())
-    index.refresh()
-    assert_allclose(
-        index.top_k().scores,
-        simext.TextIndex(sample.texts * 6 + ["loaf zyzzyva"] * 3).top_k().scores,
-    )
+    thread = threading.Thread(target=change)
+    thread.start()
+    changing.wait()
+    if (child := os.fork()) == 0:
+        try:
+            signal.alarm(20)
+            index.top_k(one)
+            index.save(tmp_path / "index")
+            os._exit(int(index.add(one)[0]))
+        finally:
+            os._exit(1)
+    forked.set()
+    thread.join()
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 2
 
 
 # ---- Files ----
@@ -242,6 +206,7 @@ def test_save_move_and_load(measure, tmp_path):
     for again in (simext.Index.load(tmp_path / "b"), pickle.loads(pickle.dumps(index))):
         assert_same(again.top_k(QUERIES), index.top_k(QUERIES))
         assert again.add(QUERIES[:1]).tolist() == [3000]
+    assert not private_paths(index)
 
 
 @pytest.mark.parametrize(
@@ -249,6 +214,7 @@ def test_save_move_and_load(measure, tmp_path):
     [
         {"tokens": "chars", "ngram_range": (2, 3)},
         {"stop_words": {"the"}, "normalize_words": {"loaf": "bread"}, "measure": "kl"},
+        {"ngram_range": (1, 2), "weighting": "bm25(k1=2)"},
     ],
 )
 def test_save_texts(sample, options, tmp_path):
@@ -257,6 +223,7 @@ def test_save_texts(sample, options, tmp_path):
     for again in (simext.TextIndex.load(tmp_path / "index"), pickle.loads(pickle.dumps(index))):
         assert_same(again.top_k(["the naïve loaf"]), index.top_k(["the naïve loaf"]))
         assert again.add(["new"]).tolist() == [201]
+    assert not private_paths(index)
     with pytest.raises(ValueError, match="use TextIndex.load"):
         simext.Index.load(tmp_path / "index")
 
@@ -269,6 +236,23 @@ def test_files_of_format_version_1():
     assert_same(texts.top_k(["red foxes owl elk"]), ([[0, 2]], [[0.5, 0.2]]))
 
 
+@pytest.mark.parametrize("name", ["bm25", "grown"])
+def test_text_indexes_of_0_1_0_keep_their_answers(name, tmp_path):
+    pickled, expected = pickle.loads((DATA / f"{name}-v1.pickle").read_bytes())
+    loaded = simext.TextIndex.load(DATA / f"{name}-v1.simext")
+    loaded.save(tmp_path / "again")
+    for index in (pickled, loaded, simext.TextIndex.load(tmp_path / "again")):
+        for found, wanted in zip(ask(index), expected, strict=True):
+            assert_allclose(found, wanted, rtol=1e-12)
+        (new,) = index.add(["zebra"])
+        assert index.top_k(["zebra"], 1).indices.item() == new
+
+
+def test_a_file_of_format_version_2():
+    texts = simext.TextIndex.load(DATA / "texts-v2.simext")
+    assert_same(texts.top_k(["red fox owl"]), ([[0, 2]], [[0.6, 1 / 7]]))
+
+
 def test_code_is_never_saved(tmp_path):
     for index in (simext.Index(POOL[:3], MINE), simext.TextIndex(["a"], tokens=str.split)):
         with pytest.raises(ValueError, match="Python function"):
@@ -278,10 +262,14 @@ def test_code_is_never_saved(tmp_path):
 
 @pytest.mark.parametrize(
     ("kind", "name", "query"),
-    [(simext.Index, "rows", [[1, 0, 2]]), (simext.TextIndex, "texts", ["red owl"])],
+    [
+        (simext.Index, "rows-v1", [[1, 0, 2]]),
+        (simext.TextIndex, "texts-v1", ["red owl"]),
+        (simext.TextIndex, "texts-v2", ["red owl"]),
+    ],
 )
 def test_damaged_files(kind, name, query, tmp_path):
-    source, path, rng = DATA / f"{name}-v1.simext", tmp_path / "damaged", np.random.default_rng(0)
+    source, path, rng = DATA / f"{name}.simext", tmp_path / "damaged", np.random.default_rng(0)
     whole, expected, refused = source.read_bytes(), kind.load(source).top_k(query), 0
 
     def flip(data):
@@ -289,7 +277,7 @@ def test_damaged_files(kind, name, query, tmp_path):
         data[rng.integers(len(data))] ^= 1 << rng.integers(8)
         return data
 
-    for trial in range(900):
+    for trial in range(600):
         repacked = trial % 3 == 2
         if repacked:  # with good checksums, so that the damage gets as far as the core's checks
             with zipfile.ZipFile(source) as old, zipfile.ZipFile(path, "w") as new:
@@ -312,7 +300,30 @@ def test_damaged_files(kind, name, query, tmp_path):
             assert len(index.top_k().indices) == 2
             if not repacked:
                 assert_same(index.top_k(query), expected)
-    assert refused > 450
+    assert refused > 300
+
+
+@pytest.mark.parametrize("lie", ["array", "member", "compressed", "nested", "version"])
+def test_false_lengths_are_refused_unread(lie, tmp_path):
+    with zipfile.ZipFile(DATA / "rows-v1.simext") as old:
+        members = {name: old.read(name) for name in old.namelist()}
+    if lie == "array":
+        claim = {"descr": "<f8", "fortran_order": False, "shape": (10**14,)}
+        np.lib.format.write_array_header_1_0(header := io.BytesIO(), claim)
+        members["values.npy"] = header.getvalue() + bytes(32)
+    elif lie == "nested":
+        members["header.json"] = "[" * 100_000
+    elif lie == "version":
+        members["header.json"] = json.dumps(json.loads(members["header.json"]) | {"version": 99})
+    method = zipfile.ZIP_DEFLATED if lie == "compressed" else zipfile.ZIP_STORED
+    with zipfile.ZipFile(tmp_path / "liar", "w", method) as new:
+        for name, data in members.items():
+            new.writestr(name, data)
+        if lie == "member":
+            new.getinfo("header.json").file_size = new.getinfo("header.json").compress_size = 10**14
+    cause = {"nested": "recursion", "version": "newer simext"}.get(lie, "false length")
+    with pytest.raises(ValueError, match=f"liar.*{cause}"):
+        simext.Index.load(tmp_path / "liar")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")

@@ -16,6 +16,7 @@ from simext._base.files import Path, replacing
 from simext._matrix import Array
 
 HEADER = "header.json"
+FIRST_NAME_AT = 30  # in any zip file
 
 
 def write_archive(path: Path, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
@@ -35,6 +36,15 @@ def _plain(value: Any) -> Any:
     raise ValueError(f"cannot save {value!r:.80}: it is {kind}, and saved files hold no code")
 
 
+def is_archive(path: Path) -> bool:
+    """By its start, so that one that was cut short is still known. A pipe is left unread."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        start = file.read(FIRST_NAME_AT + len(HEADER))
+    return start.startswith(b"PK\3\4") and start[FIRST_NAME_AT:] == HEADER.encode()
+
+
 class Archive:
     """An open file. No length in it is believed before it is held against the file's own."""
 
@@ -44,6 +54,9 @@ class Archive:
                 raise ValueError(f"{member.filename} is compressed, or has a false length")
         self._members = members
         self.header: dict[str, Any] = json.loads(members.read(HEADER))
+
+    def __contains__(self, name: str) -> bool:
+        return f"{name}.npy" in self._members.namelist()
 
     def array(self, name: str, *types: type, shape: tuple[int | None, ...] = (None,)) -> Array:
         """The array, which must have one of these types. None in `shape` is any length."""

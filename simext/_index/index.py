@@ -2,75 +2,95 @@
 
 from __future__ import annotations
 
+import os
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Set
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from dataclasses import replace
+from typing import Any, Generic, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simext import _core
-from simext._base.checks import check_k
 from simext._base.files import Path
+from simext._base.public import public
 from simext._base.threads import count_threads
 from simext._index import storage
-from simext._matrix import Array, Matrix, MatrixLike, as_matrix, check_width, stack
+from simext._index.search import Search
+from simext._index.state import State, W, Weights
+from simext._matrix import Array, Matrix, MatrixLike, as_matrix, check_width
 from simext._measures import Measure, MeasureLike, as_measure
-from simext._search.engine import Asked, Engine, build_parts
+from simext._search.engine import Asked
 from simext._search.results import Neighbors, Pairs
 
-# A part is merged into the one before it until that is this many times taller. Every part costs
-# each query a little, and every merge rebuilds its rows.
-MERGE_RATIO = 8
-USUAL_K = 10
+
+class BaseIndex(ABC, Generic[W]):
+    """What Index and TextIndex share: one State, which one thread at a time may replace."""
+
+    measure: Measure
+    n_jobs: int | None
+    _state: State[W]
+    _locks: dict[int, threading.Lock]
+
+    def _hold(self, state: State[W]) -> None:
+        self._state, self._locks = state, {}
+
+    @property
+    def _changing(self) -> threading.Lock:
+        """Each process has its own: a forked child lacks the thread that holds its parent's."""
+        return self._locks.setdefault(os.getpid(), threading.Lock())
+
+    @abstractmethod
+    def _settle(self, state: State[W]) -> State[W]:
+        """A stale state, made ready to search."""
+
+    @abstractmethod
+    def _after_removing(self, state: State[W]) -> State[W]:
+        """The state to keep, which may be stale."""
+
+    def _settled(self) -> State[W]:
+        state = self._state
+        if not state.stale:
+            return state
+        with self._changing:
+            if self._state.stale:
+                self._state = self._settle(self._state)
+            return self._state
+
+    @property
+    def _learns_from_rows(self) -> bool:
+        return self.measure.needs_statistics and self.measure.statistics is None
+
+    def __copy__(self) -> Self:
+        """An index that shares these rows, and changes on its own.
+
+        It shares the lock too, since both may lengthen one vocabulary.
+        """
+        other = type(self).__new__(type(self))
+        other.__dict__ = self.__dict__.copy()
+        return other
+
+    def __len__(self) -> int:
+        return len(self._state)
+
+    @property
+    def ids(self) -> Array:
+        """The ids of all that is in the index, rising."""
+        state = self._state
+        return state.live(state.ids).copy()
+
+    def remove(self, ids: ArrayLike | Set[int]) -> None:
+        """Removes what has these ids. If any is not in the index, none is removed."""
+        wanted = np.ravel(list(ids) if isinstance(ids, Set) else ids)
+        if wanted.size and wanted.dtype.kind not in "iu":
+            raise ValueError(f"ids must be whole numbers, not {wanted.dtype}")
+        with self._changing:
+            if wanted.size:
+                self._state = self._after_removing(self._state.removed(wanted))
 
 
-class Part(NamedTuple):
-    matrix: Matrix  # the index's own copy
-    rows: Any  # the same rows, searchable
-
-
-@dataclass
-class State:
-    """All that a search reads. A change makes a new one, so searches need no lock."""
-
-    scorer: Any
-    parts: list[Part]
-    all_ids: Array  # of each stored row, rising; then some for later rows, so that adds are cheap
-    alive: Array | None  # None while no stored row has been removed
-    next_id: int
-    stale: bool = False  # the scorer's corpus statistics are out of date
-
-    def __post_init__(self) -> None:
-        self.engine: Engine | None = None
-        self.ids = self.all_ids[: np.searchsorted(self.all_ids, self.next_id)]
-
-    def live(self, values: Array) -> Array:
-        return values if self.alive is None else values[self.alive]
-
-    def live_rows(self) -> Matrix:
-        stored = stack([part.matrix for part in self.parts])
-        return stored if self.alive is None else stored.take(np.flatnonzero(self.alive))
-
-    def stored_rows(self, places: range) -> Matrix:
-        ends = np.cumsum([0, *(len(part.rows) for part in self.parts)])
-        return stack(
-            [
-                part.matrix.slice(*np.clip([places.start, places.stop], first, last) - first)
-                for part, (first, last) in zip(self.parts, pairwise(ends), strict=True)
-            ]
-        )
-
-    def with_ids_for(self, n: int) -> Array:
-        if len(self.all_ids) >= len(self.ids) + n:
-            return self.all_ids
-        return np.append(self.ids, self.next_id + np.arange(n + len(self.ids) // 8))
-
-
-class Index:
+@public
+class Index(BaseIndex[Weights]):
     """Rows made ready for many searches under one measure.
 
     Each row has an id: 0, 1, ... at first, then those that `add` returns. Ids are never reused,
@@ -99,54 +119,17 @@ class Index:
         self, Y: MatrixLike, measure: MeasureLike = "cosine", *, n_jobs: int | None = None
     ) -> None:
         matrix = as_matrix(Y, "Y")
-        self._start(
-            matrix, as_measure(measure), np.arange(matrix.shape[0]), matrix.shape[0], n_jobs
-        )
+        n = matrix.shape[0]
+        self._start(matrix, as_measure(measure), np.arange(n), n, n_jobs)
 
     def _start(
         self, matrix: Matrix, measure: Measure, ids: Array, next_id: int, n_jobs: int | None
     ) -> None:
-        self.measure = measure
-        self.n_jobs = n_jobs
-        self.n_columns = matrix.shape[1]
-        self._changing = threading.Lock()
-        self._state = self._fresh_state(matrix, ids, next_id)
-
-    @classmethod
-    def _restore(cls, *arguments: Any) -> Self:
-        """An index from `_start`'s arguments, which give the rows their ids."""
-        index = cls.__new__(cls)
-        index._start(*arguments)
-        return index
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        state = self._state
-        return self._restore, (
-            state.live_rows(),
-            self.measure,
-            state.live(state.ids),
-            state.next_id,
-            self.n_jobs,
-        )
-
-    def __copy__(self) -> Self:
-        """An index that shares these rows, and changes on its own."""
-        other = type(self).__new__(type(self))
-        other.__dict__ = self.__dict__ | {"_changing": threading.Lock()}
-        return other
-
-    def __len__(self) -> int:
-        state = self._state
-        return len(state.ids) if state.alive is None else int(np.count_nonzero(state.alive))
+        self.measure, self.n_jobs, self.n_columns = measure, n_jobs, matrix.shape[1]
+        self._hold(State.of(matrix, ids, next_id, measure, Weights(), n_jobs))
 
     def __repr__(self) -> str:
         return f"<Index of {len(self):,} rows and {self.n_columns:,} columns under {self.measure}>"
-
-    @property
-    def ids(self) -> Array:
-        """The ids of the rows in the index, rising."""
-        state = self._state
-        return state.live(state.ids).copy()
 
     # ---- Searching ----
 
@@ -164,12 +147,8 @@ class Index:
 
         `where` is a boolean mask, by id, of the rows that may be returned.
         """
-        state, engine, queries, allowed = self._open(X, where)
-        places, scores = engine.top_k(queries, check_k(k), allowed, n_jobs or self.n_jobs, progress)
-        if isinstance(queries, range) and state.alive is not None:
-            kept = state.alive[queries.start : queries.stop]
-            places, scores = places[kept], scores[kept]
-        return Neighbors(places if state.next_id == len(state.ids) else state.ids[places], scores)
+        search = Search.of(self._settled(), where, n_jobs or self.n_jobs, progress)
+        return search.top_k(_asked(X), k)
 
     def join(
         self,
@@ -184,62 +163,8 @@ class Index:
         applies to both. A `range` gives the pairs whose query is in it, with older rows as well as
         newer; two rows that are both in it are listed once under a symmetric measure.
         """
-        state, engine, queries, allowed = self._open(X, where)
-        search = partial(
-            engine.join,
-            threshold=threshold,
-            where=allowed,
-            n_jobs=n_jobs or self.n_jobs,
-            progress=progress,
-        )
-        if not isinstance(queries, range):
-            rows, places, scores = search(queries)
-            return Pairs.of(
-                rows, state.ids[places], scores, (queries.shape[0], state.next_id), False
-            )
-        first = queries.start
-        if self.measure.symmetric and first and (allowed is None or allowed[:first].any()):
-            # As the index's own rows, they would look only at later ones.
-            rows, places, scores = search(state.stored_rows(queries))
-            once = (places < first) | (places > rows + first)
-            rows, places, scores = rows[once], places[once], scores[once]
-        else:
-            rows, places, scores = search(queries)
-        rows += first
-        kept = slice(None) if allowed is None else allowed[rows]
-        shape = (state.next_id, state.next_id)
-        return Pairs.of(state.ids[rows[kept]], state.ids[places[kept]], scores[kept], shape)
-
-    def _open(
-        self, X: MatrixLike, where: ArrayLike | None
-    ) -> tuple[State, Engine, Asked, Array | None]:
-        state = self._state
-        if state.stale:
-            with self._changing:
-                if self._state.stale:
-                    self._state = self._compacted(self._state)
-                state = self._state
-        if state.engine is None:
-            n_values = sum(len(part.matrix.values) for part in state.parts)
-            rows = [part.rows for part in state.parts]
-            state.engine = Engine(self.measure, state.scorer, rows, self.n_columns, n_values)
-        allowed = state.alive
-        if where is not None:
-            mask = np.asarray(where)
-            if mask.dtype != bool or mask.shape != (state.next_id,):
-                raise ValueError(
-                    f"where must be {state.next_id} booleans, one for each id ever given out, "
-                    f"not {mask.dtype} of shape {mask.shape}"
-                )
-            allowed = mask[state.ids] if allowed is None else mask[state.ids] & allowed
-        if X is None:
-            return state, state.engine, range(len(state.ids)), allowed
-        if not isinstance(X, range):
-            return state, state.engine, as_matrix(X), allowed
-        if X.step != 1:
-            raise ValueError(f"a range of ids must have step 1, not {X.step}")
-        begin, end = np.searchsorted(state.ids, [X.start, max(X.start, X.stop)])
-        return state, state.engine, range(begin, end), allowed
+        search = Search.of(self._settled(), where, n_jobs or self.n_jobs, progress)
+        return search.join(_asked(X), threshold)
 
     # ---- Changing ----
 
@@ -249,81 +174,46 @@ class Index:
         check_width(matrix, self.n_columns)
         with self._changing:
             old = self._state
-            ids = np.arange(old.next_id, old.next_id + matrix.shape[0])
-            if len(ids):
-                self._state = replace(
-                    old,
-                    parts=self._merged(old.scorer, old.parts + self._parts(old.scorer, matrix)),
-                    all_ids=old.with_ids_for(len(ids)),
-                    alive=None
-                    if old.alive is None
-                    else np.append(old.alive, np.ones(len(ids), bool)),
-                    next_id=old.next_id + len(ids),
-                    stale=self._learns_from_rows,
-                )
-        return ids
+            if matrix.shape[0]:
+                state = old.added(matrix).built(self.n_jobs)
+                self._state = replace(state, stale=True) if self._learns_from_rows else state
+            return np.arange(old.next_id, self._state.next_id)
 
-    def remove(self, ids: ArrayLike | Set[int]) -> None:
-        """Removes the rows with these ids. If any is not in the index, none is removed."""
-        wanted = np.ravel(list(ids) if isinstance(ids, Set) else ids)
-        if wanted.size and wanted.dtype.kind not in "iu":
-            raise ValueError(f"ids must be whole numbers, not {wanted.dtype}")
-        with self._changing:
-            old = self._state
-            alive = np.ones(len(old.ids), bool) if old.alive is None else old.alive.copy()
-            places = np.searchsorted(old.ids, wanted.astype(np.int64))
-            known = places < len(alive)
-            known[known] = alive[places[known]] & (old.ids[places[known]] == wanted[known])
-            if not known.all():
-                raise KeyError(f"id {wanted[~known][0]} is not in the index")
-            alive[places] = False
-            state = replace(old, alive=alive, stale=self._learns_from_rows)
-            # Removed rows still cost memory and search time, so drop them once they are many.
-            due = 4 * np.count_nonzero(alive) < 3 * len(alive)
-            self._state = self._compacted(state) if due else state
+    def _after_removing(self, state: State[Weights]) -> State[Weights]:
+        if state.has_many_removed:
+            return self._settle(state)
+        return replace(state, stale=self._learns_from_rows)
 
-    @property
-    def _learns_from_rows(self) -> bool:
-        return self.measure.needs_statistics and self.measure.statistics is None
-
-    def _parts(self, scorer: Any, matrix: Matrix) -> list[Part]:
-        built = build_parts(scorer, matrix, USUAL_K, self.n_jobs)
-        ends = np.cumsum([0, *map(len, built)]).tolist()
-        return [
-            Part(stack([matrix.slice(*span)]), rows)
-            for span, rows in zip(pairwise(ends), built, strict=True)
-        ]
-
-    def _merged(self, scorer: Any, parts: list[Part]) -> list[Part]:
-        first, n, n_values = len(parts) - 1, len(parts[-1].rows), len(parts[-1].matrix.values)
-        while first > 0 and len(parts[first - 1].rows) <= MERGE_RATIO * n:
-            n += len(parts[first - 1].rows)
-            n_values += len(parts[first - 1].matrix.values)
-            if _core.segment_rows(n, n_values) < n:
-                break
-            first -= 1
-        if first == len(parts) - 1:
-            return parts
-        return parts[:first] + self._parts(scorer, stack([part.matrix for part in parts[first:]]))
-
-    def _fresh_state(self, matrix: Matrix, ids: Array, next_id: int) -> State:
-        scorer = self.measure.scorer([matrix])
-        return State(scorer, self._parts(scorer, matrix), ids, None, next_id)
-
-    def _compacted(self, state: State) -> State:
-        return self._fresh_state(state.live_rows(), state.live(state.ids), state.next_id)
+    def _settle(self, state: State[Weights]) -> State[Weights]:
+        rows, ids = state.live_rows(), state.live(state.ids)
+        return State.of(rows, ids, state.next_id, self.measure, state.weights, self.n_jobs)
 
     # ---- Saving ----
 
     def save(self, path: Path) -> None:
         """Writes the index to one file. An earlier file there stays whole until this one is."""
-        state = self._state
-        saved = storage.Saved(state.live_rows(), self.measure, state.live(state.ids), state.next_id)
-        storage.write(path, "Index", saved)
+        storage.write(path, "Index", storage.Saved.of(self._state))
 
     @classmethod
     def load(cls, path: Path, *, n_jobs: int | None = None) -> Self:
         """Reads what `save` wrote. A damaged file is a ValueError."""
         count_threads(n_jobs)  # so that a bad one is not blamed on the file
-        with storage.reading(path, "Index") as (saved, _, _):
-            return cls._restore(*saved, n_jobs)
+        with storage.reading(path, "Index") as archive:
+            return cls._restore(*storage.unpack(archive), n_jobs)
+
+    @classmethod
+    def _restore(cls, *arguments: Any) -> Self:
+        """An index from `_start`'s arguments. Pickles made by 0.1.0 call it by this name."""
+        index = cls.__new__(cls)
+        index._start(*arguments)
+        return index
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"saved": storage.Saved.of(self._state).to_plain(), "n_jobs": self.n_jobs}
+
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        self._start(*storage.Saved.from_plain(*pickled["saved"]), pickled["n_jobs"])
+
+
+def _asked(X: MatrixLike) -> Asked | None:
+    return X if X is None or isinstance(X, range) else as_matrix(X)

@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import simext
-from simext._base.threads import progress_bar
-from simext._matrix import MAX_COLUMNS, Array
-from simext.cli._options import CORPUS_HELP, add_model_options, analysis, read, records, running
+from simext._matrix import Array, Matrix
+from simext.cli._options import (
+    CORPUS_HELP,
+    add_model_options,
+    analysis,
+    read,
+    records,
+    running,
+    tell_read,
+)
 
 if TYPE_CHECKING:
-    from simext.corpus import Corpus
+    from simext._index.listing import Matches
+    from simext._index.search import Search
 
-BATCH = 4096
 USUAL_K = 10
 GROUP_THRESHOLD = 0.8
 
@@ -41,78 +48,77 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    measure = simext.measure(options.measure)
+    from simext._index.listing import connected_groups
+
     if options.groups and (options.queries or options.k is not None):
         raise ValueError("--groups works on one corpus, without QUERIES or --k")
-    if options.groups and options.threshold is None:
-        if not measure.higher_is_closer or measure.range[1] != 1:
+    # An index of nothing checks the options, and chooses the measure, before anything is read.
+    # BM25 ranks matches, but its scores have no scale on which to call two texts duplicates.
+    named = options.measure if "measure" in options.given or options.groups else None
+    settings = {"measure": named, "weighting": options.weighting, **analysis(options)}
+    threshold = _threshold(options, simext.TextIndex([], **settings).measure)
+    progress = running(options)["progress"]
+    with records(options, options.corpus, options.queries) as write:
+        corpus = read(options.corpus, options)
+        asking = read(options.queries, options, second=True) if options.queries else corpus
+        search = simext.TextIndex(corpus.texts, **settings, **running(options))._search()
+        queries = None
+        if options.queries:
+            queries = search.state.weights.count(asking.texts, options.jobs)[0]
+        if options.groups:
+            numbers, members = connected_groups(search, threshold, progress)
+            shown = [corpus.ids, corpus.texts][: 1 + options.show_text]
+            header = ["group", "id", "text"][: 1 + len(shown)]
+            write.columns(header, [[numbers, *(_objects(cells)[members] for cells in shown)]])
+        else:
+            sides = [asking.ids, corpus.ids, asking.texts, corpus.texts]
+            shown = sides[: 2 + 2 * options.show_text]
+            header = ["id", "match", "score", "text", "match_text"][: 1 + len(shown)]
+            found = _matches(search, queries, options.k, options.threshold, progress)
+            write.columns(header, _columns(found, *map(_objects, shown)))
+    tell_read(options, corpus, int(np.count_nonzero(~search.state.has_terms)))
+    if queries is not None:
+        tell_read(options, asking, int(np.count_nonzero(np.diff(queries.indptr) == 0)))
+
+
+def _threshold(options: Namespace, measure: simext.Measure) -> float:
+    """That of --groups."""
+    if options.threshold is None:
+        if options.groups and (not measure.higher_is_closer or measure.range[1] != 1):
             raise ValueError(f"--groups under {measure} needs a --threshold")
-        options.threshold = GROUP_THRESHOLD
-    if measure.higher_is_closer and (options.threshold or 0) > measure.range[1]:
+        return GROUP_THRESHOLD
+    if measure.higher_is_closer and options.threshold > measure.range[1]:
         raise ValueError(
             f"--threshold is above {measure.range[1]:g}, the most that {measure} gives"
         )
-    with records(options, options.corpus, options.queries) as write:
-        corpus = read(options.corpus, options)
-        queries = read(options.queries, options, second=True) if options.queries else corpus
-        index = simext.TextIndex(
-            corpus.texts,
-            measure,
-            weighting=options.weighting,
-            **analysis(options),
-            **running(options),
-        )
-        if options.groups:
-            groups = simext.duplicate_groups(
-                index.join(threshold=options.threshold, **running(options))
-            )
-            header = ["group", "id", "text"][: 2 + options.show_text]
-            write(
-                header,
-                (
-                    (number, corpus.ids[i], corpus.texts[i])[: len(header)]
-                    for number, group in enumerate(groups)
-                    for i in group
-                ),
-            )
-        else:
-            header = ["id", "match", "score", "text", "match_text"][: 3 + 2 * options.show_text]
-            write(header, (row[: len(header)] for row in _matches(index, corpus, queries, options)))
+    return float(options.threshold)
 
 
 def _matches(
-    index: simext.TextIndex, corpus: Corpus, queries: Corpus, options: Namespace
-) -> Iterator[tuple[Any, ...]]:
-    with progress_bar(running(options)["progress"], len(queries), "texts") as advance:
-        for begin in range(0, len(queries), BATCH):
-            own = range(begin, min(begin + BATCH, len(queries)))
-            batch = own if queries is corpus else queries.texts[own.start : own.stop]
-            if options.threshold is not None and options.k is None:
-                # Earlier batches have listed their pairs with this one.
-                once = queries is corpus and index.measure.symmetric
-                where = np.arange(len(corpus)) >= begin if once else None
-                rows, columns, scores = index.join(batch, threshold=options.threshold, where=where)
-                rows = rows if queries is corpus else rows + begin
-            else:
-                rows, columns, scores = _nearest(index, batch, options)
-                rows += begin
-            for i, j, score in zip(
-                rows.tolist(), columns.tolist(), scores.round(6).tolist(), strict=True
-            ):
-                yield queries.ids[i], corpus.ids[j], score, queries.texts[i], corpus.texts[j]
-            advance(len(own))
+    search: Search, queries: Matrix | None, k: int | None, threshold: float | None, progress: bool
+) -> Iterator[Matches]:
+    from simext._index.listing import Nearest, in_batches
+
+    nearest = Nearest(search, USUAL_K if k is None else k)
+
+    def find(batch: range) -> Matches:
+        asked = batch if queries is None else queries.slice(batch.start, batch.stop)
+        if k is None and threshold is not None:
+            rows, ids, scores = search.join(asked, threshold, older=False)
+            return rows if queries is None else rows + batch.start, ids, scores
+        rows, ids, scores = nearest(asked)
+        kept = slice(None) if threshold is None else search.state.measure.reaches(scores, threshold)
+        return rows[kept] + batch.start, ids[kept], scores[kept]
+
+    return in_batches(find, len(search.state) if queries is None else queries.shape[0], progress)
 
 
-def _nearest(
-    index: simext.TextIndex, batch: list[str] | range, options: Namespace
-) -> tuple[Array, Array, Array]:
-    ids, scores = index.top_k(batch, USUAL_K if options.k is None else options.k)
-    measure = index.measure
-    # Where the score alone tells that nothing is shared, the texts need not be looked at.
-    by_score = not measure.reads_width and measure.no_overlap_score(MAX_COLUMNS) is not None
-    wanted = (
-        measure.is_evidence(scores, MAX_COLUMNS) if by_score else index.shares_terms(batch, ids)
-    )
-    if options.threshold is not None:
-        wanted &= measure.reaches(scores, options.threshold)
-    return np.nonzero(wanted)[0], ids[wanted], scores[wanted]
+def _columns(found: Iterator[Matches], *sides: Array) -> Iterator[list[Array]]:
+    """`sides` are the queries' and the corpus's cells in turn. The score follows the ids."""
+    for rows, ids, scores in found:
+        cells = [side[(rows, ids)[number % 2]] for number, side in enumerate(sides)]
+        yield [*cells[:2], scores.round(6), *cells[2:]]
+
+
+def _objects(cells: Sequence[Any]) -> Array:
+    return np.array(cells, object)

@@ -2,70 +2,47 @@
 
 from __future__ import annotations
 
-import copy
-import threading
-from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass, fields, replace
-from itertools import compress, count
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simext._base.archive import Archive
 from simext._base.files import Path
+from simext._base.public import public
 from simext._base.threads import count_threads
-from simext._index import Index, storage
-from simext._matrix import MAX_COLUMNS, Array, Matrix, stack
-from simext._measures import Measure, MeasureLike, Statistics, as_measure
-from simext._search.functions import paired
+from simext._index import storage
+from simext._index.index import BaseIndex
+from simext._index.listing import share_terms
+from simext._index.search import Search
+from simext._index.state import State
+from simext._matrix import Array, Matrix, stack
+from simext._measures import MeasureLike, as_measure
+from simext._search.engine import Asked
 from simext._search.results import Neighbors, Pairs
 from simext.text._analyzer import Analyzer
-from simext.text._weighting import Weighting, check_weighting, rarity
+from simext.text._term_weights import TermWeights, afresh, compact, in_use, revised
+from simext.text._vocabulary import Vocabulary
+from simext.text._weighting import check_weighting, name_of
 
-Queries = Iterable[str] | range | None
-
-# Term weights are learnt again once this share of the texts has changed, and after every change
-# while that is cheap.
-REFRESH_SHARE = 0.1
-SMALL_INDEX = 1000
+Texts = Iterable[str] | range | None
 
 
-@dataclass(frozen=True)
-class State:
-    index: Index
-    weighting: Weighting
-    # Shared with later states, and grown by them, until a refresh drops terms from it.
-    vocabulary: dict[str, int]
-    counts: tuple[Matrix, ...]  # may include removed texts
-    first_ids: Array  # of the rows in counts[0]; the others have the latest ids
-    next_id: int
-    n_changes: int  # since the weights were learnt
-
-    @property
-    def n_terms(self) -> int:
-        return len(self.weighting.term_weights) - 1
-
-    @property
-    def ids(self) -> Array:
-        """Of the rows in `counts`."""
-        n_added = sum(part.shape[0] for part in self.counts[1:])
-        return np.append(self.first_ids, np.arange(self.next_id - n_added, self.next_id))
-
-    def live_counts(self) -> Matrix:
-        return stack(self.counts).take(np.searchsorted(self.ids, self.index.ids))
-
-
-class TextIndex:
+@public
+class TextIndex(BaseIndex[TermWeights]):
     """`Index` for texts: search, de-duplicate, add, remove, save.
 
-    The vocabulary grows with `add`, and a query's unknown words count against a match. IDF is
-    learnt again after any change while the index has up to 1,000 texts; above that, when a tenth
-    of them have changed, or on `refresh`.
+    The vocabulary grows with `add`, and a query's unknown words count against a match. The term
+    weights follow every change, so that scores stay within 0.03 of a fresh index's.
 
     Parameters
     ----------
     texts : iterable of str
-    measure : str or Measure
+    measure : str or Measure, optional
+        The default is "cosine", or "dot" under the weighting "bm25". Those two together rank as
+        BM25: a query is only counted, not weighted. Any other measure weighs both texts alike.
     weighting, norm
         As in `TextVectorizer`, but not "entropy".
     n_jobs : int, optional
@@ -86,7 +63,7 @@ class TextIndex:
     def __init__(
         self,
         texts: Iterable[str] = (),
-        measure: MeasureLike = "cosine",
+        measure: MeasureLike | None = None,
         *,
         weighting: str = "sublinear",
         norm: str | None = "auto",
@@ -95,227 +72,216 @@ class TextIndex:
         **analysis: Any,
     ) -> None:
         check_weighting(weighting, norm)
-        self._configure(
-            as_measure(measure),
-            weighting,
-            norm,
-            {"stop_words": None, "min_length": 1} | analysis,
-            n_jobs,
-        )
+        if measure is None:
+            measure = "dot" if _is_bm25(weighting, norm) else "cosine"
+        self.measure, self.weighting, self.norm = as_measure(measure), weighting, norm
+        self.n_jobs = n_jobs
         if self.measure.statistics is not None:
             raise ValueError(
                 "a TextIndex numbers its own columns, so its measure cannot have a reference"
             )
-        terms, parts = self._analyzer.count(texts, n_jobs, progress).sorted_counts()
-        counts = stack(parts)
-        counts = counts._replace(shape=(counts.shape[0], MAX_COLUMNS))
-        self._state = self._learnt(
-            counts, np.arange(counts.shape[0]), counts.shape[0], dict(zip(terms, count()))
-        )
+        analyzer = Analyzer.of({"stop_words": None, "min_length": 1} | analysis)
+        analyzer = replace(analyzer, matching=True)
+        vocabulary, parts = analyzer.count(texts, n_jobs, progress).learn()
+        counts = compact(parts)
+        n, weights = counts.shape[0], self._learn(counts, analyzer, vocabulary)
+        self._hold(State.of(counts, np.arange(n), n, self.measure, weights, n_jobs))
 
-    def _configure(
-        self,
-        measure: Measure,
-        weighting: str,
-        norm: str | None,
-        analysis: Mapping[str, Any],
-        n_jobs: int | None,
-    ) -> None:
-        self.measure, self.weighting, self.norm, self.n_jobs = measure, weighting, norm, n_jobs
-        self._analyzer = Analyzer.of(analysis)
-        self._changing = threading.Lock()
-
-    def __getstate__(self) -> dict[str, Any]:
-        with self._changing:
-            state = replace(self._state, vocabulary=self._state.vocabulary.copy())
-        return self.__dict__ | {"_changing": None, "_state": state}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__ = state | {"_changing": threading.Lock()}
-
-    def __len__(self) -> int:
-        return len(self._state.index)
+    def _learn(self, counts: Matrix, analyzer: Analyzer, vocabulary: Vocabulary) -> TermWeights:
+        ranks = _is_bm25(self.weighting, self.norm) and self.measure.embedding == "plain"
+        alike = not ranks or _is_from_0_1(analyzer)
+        return TermWeights.of(counts, analyzer, vocabulary, self.weighting, self.norm, alike)
 
     def __repr__(self) -> str:
-        return f"<TextIndex of {len(self):,} texts under {self.measure}>"
-
-    @property
-    def ids(self) -> Array:
-        """The ids of the texts in the index, rising."""
-        return self._state.index.ids
+        under = self.measure if self._state.weights.alike else self.weighting
+        return f"<TextIndex of {len(self):,} texts under {under}>"
 
     # ---- Searching ----
 
-    def top_k(self, texts: Queries = None, k: int = 10, **options: Any) -> Neighbors:
-        """As `Index.top_k`, with its options."""
-        state = self._state
-        return state.index.top_k(self._rows(state, texts), k, **options)
+    def top_k(
+        self,
+        texts: Texts = None,
+        k: int = 10,
+        *,
+        where: ArrayLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Neighbors:
+        """As `Index.top_k`. Blank texts are left out under measures such as euclidean, where
+        texts that share nothing do not all come last.
+        """
+        search = self._search(where, n_jobs, progress, self.measure.no_overlap_score(2) is None)
+        return search.top_k(_asked(search, texts), k)
 
-    def join(self, texts: Queries = None, *, threshold: float, **options: Any) -> Pairs:
-        """As `Index.join`, with its options."""
-        state = self._state
-        return state.index.join(self._rows(state, texts), threshold=threshold, **options)
+    def join(
+        self,
+        texts: Texts = None,
+        *,
+        threshold: float,
+        where: ArrayLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Pairs:
+        """As `Index.join`, but a blank text is in no pair. BM25 is not symmetric."""
+        search = self._search(where, n_jobs, progress)
+        return search.join(_asked(search, texts), threshold)
 
     def shares_terms(self, texts: Iterable[str] | range, ids: Array) -> Array:
         """For each id in `top_k(texts).indices`, whether its text has a term of the query's."""
-        state = self._state
-        stored = state.counts[0] if len(state.counts) == 1 else stack(state.counts)
-        if isinstance(texts, range):
-            queries = stored.take(
-                np.searchsorted(state.ids, np.intersect1d(state.index.ids, texts))
-            )
-        else:
-            queries = self._counts(state, texts)[0]
-        shared = np.empty(ids.shape, bool)
-        for rank, places in enumerate(np.searchsorted(state.ids, ids).T):
-            shared[:, rank] = (
-                paired(queries, stored.take(places), "jaccard", n_jobs=self.n_jobs) > 0
-            )
-        return shared
+        search = self._search()
+        places = search.state.places_of(np.ravel(ids)).reshape(np.shape(ids))
+        return share_terms(search, search.counts(_asked(search, texts)), places)
 
-    def _rows(self, state: State, texts: Queries) -> Matrix | range | None:
-        if texts is None or isinstance(texts, range):
-            return texts
-        return state.weighting.apply(self._counts(state, texts)[0])
+    def _search(
+        self,
+        where: ArrayLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+        needs_terms: bool = True,
+    ) -> Search:
+        state = self._settled()
+        needs_terms = needs_terms and not _is_from_0_1(state.weights.analyzer)
+        return Search.of(state, where, n_jobs or self.n_jobs, progress, needs_terms)
 
-    def _counts(self, state: State, texts: Iterable[str]) -> tuple[Matrix, dict[str, int]]:
-        """The texts' counts, and the columns given to terms that the index lacks."""
-        counted = self._analyzer.count(texts, self.n_jobs)
-        columns = counted.columns_in(state.vocabulary)
-        # What a later add put in the vocabulary is past this state's terms.
-        unknown = np.flatnonzero((columns < 0) | (columns >= state.n_terms)).tolist()
-        new = dict(zip(sorted({counted.terms[i] for i in unknown} - {""}), count(state.n_terms)))
-        columns[unknown] = [new.get(counted.terms[i], -1) for i in unknown]
-        return stack(counted.to_matrices(columns, MAX_COLUMNS)), new
-
-    # ---- Changing ----
+    # ---- Changing: the weights catch up at the next search ----
 
     def add(self, texts: Iterable[str]) -> Array:
         """Adds texts and returns their ids. If any is refused, none is added."""
         with self._changing:
             old = self._state
-            counts, new = self._counts(old, texts)
-            frequencies = np.bincount(counts.indices[counts.indices >= old.n_terms] - old.n_terms)
-            weights = rarity(self.weighting, frequencies, len(old.index) + counts.shape[0])
-            weighting = replace(
-                old.weighting, term_weights=np.insert(old.weighting.term_weights, -1, weights)
-            )
-            index = copy.copy(old.index)
-            ids = index.add(weighting.apply(counts))
-            state = replace(
-                old,
-                index=index,
-                weighting=weighting,
-                counts=(*old.counts, counts),
-                next_id=old.next_id + len(ids),
-                n_changes=old.n_changes + len(ids),
-            )
-            if self._is_due(state):
-                state = self._refreshed(replace(state, vocabulary=old.vocabulary | new))
-            else:
-                old.vocabulary.update(new)
-            self._state = state
-        return ids
-
-    def remove(self, ids: ArrayLike | Set[int]) -> None:
-        """Removes the texts with these ids. If any is not in the index, none is removed."""
-        with self._changing:
-            old = self._state
-            index = copy.copy(old.index)
-            index.remove(ids)
-            state = replace(old, index=index, n_changes=old.n_changes + len(old.index) - len(index))
-            self._state = self._refreshed(state) if self._is_due(state) else state
+            counts, new_terms = old.weights.count(texts, self.n_jobs)
+            if counts.shape[0]:
+                weights = replace(old.weights, vocabulary=old.weights.vocabulary.plus(new_terms))
+                self._state = replace(old.added(counts), weights=weights, stale=True)
+            return np.arange(old.next_id, self._state.next_id)
 
     def refresh(self) -> None:
-        """Learns the term weights again, and forgets the words that only removed texts had."""
+        """Learns all term weights again, so that scores are exactly those of a fresh index."""
         with self._changing:
-            self._state = self._refreshed(self._state)
+            self._state = afresh(self._state, self.measure, self.n_jobs)
 
-    def _is_due(self, state: State) -> bool:
-        n = len(state.index)
-        return n <= SMALL_INDEX or state.n_changes >= REFRESH_SHARE * n
+    def _after_removing(self, state: State[TermWeights]) -> State[TermWeights]:
+        return self._settle(state) if state.has_many_removed else replace(state, stale=True)
 
-    def _refreshed(self, state: State) -> State:
-        counts, vocabulary = state.live_counts(), state.vocabulary
-        used = np.zeros(state.n_terms, bool)
-        used[counts.indices] = True
-        if not used.all():
-            vocabulary = dict(zip(compress(vocabulary, used.tolist()), count()))
-            counts = counts._replace(indices=np.cumsum(used, dtype=np.int32)[counts.indices] - 1)
-        return self._learnt(counts, state.index.ids, state.next_id, vocabulary)
-
-    def _learnt(
-        self, counts: Matrix, ids: Array, next_id: int, vocabulary: dict[str, int]
-    ) -> State:
-        frequencies = np.bincount(counts.indices)
-        weighting = Weighting.learn(self.weighting, self.norm, [counts], frequencies=frequencies)
-        measure = self.measure
-        if measure.reads_width:
-            # These read the width: give them the vocabulary's, not the columns kept for new words.
-            measure = replace(measure, statistics=Statistics(n_columns=max(len(vocabulary), 2)))
-        index = Index._restore(weighting.apply(counts), measure, ids, next_id, self.n_jobs)
-        return State(index, weighting, vocabulary, (counts,), ids, next_id, 0)
+    def _settle(self, state: State[TermWeights]) -> State[TermWeights]:
+        patched = None if self._learns_from_rows else revised(state, self.n_jobs)
+        return afresh(state, self.measure, self.n_jobs) if patched is None else patched
 
     # ---- Saving ----
 
     def save(self, path: Path) -> None:
-        """Writes the index to one file. The texts themselves are not kept."""
-        with self._changing:
-            state, terms = self._state, list(self._state.vocabulary)
-        settings = {
-            field.name: _plain(field.name, getattr(self._analyzer, field.name))
-            for field in fields(Analyzer)
-        }
+        """Writes the index to one file, without the texts, or the words of removed ones."""
+        self._save(path, {})
+
+    def _save(self, path: Path, more_arrays: Mapping[str, Array]) -> None:
+        saved, header, terms, term_weights = self._contents()
+        arrays = {f"vocabulary_{name}": array for name, array in terms.items()}
+        arrays |= {"term_weights": term_weights, **more_arrays}
+        storage.write(path, "TextIndex", saved, header, arrays)
+
+    def _contents(self) -> tuple[storage.Saved, dict[str, Any], dict[str, Array], Array]:
+        state = self._settled()
+        weighting, (counts, vocabulary, columns) = state.weights.weighting, in_use(state)
         header = {
-            "analysis": settings,
+            "analysis": state.weights.analyzer.settings(),
             "weighting": self.weighting,
-            "norm": state.weighting.norm,
-            "mean_length": state.weighting.mean_length,
-            "n_changes": state.n_changes,
-            "terms": terms,
+            "norm": self.norm,
+            "mean_length": weighting.mean_length,
         }
-        saved = storage.Saved(
-            state.live_counts(), state.index.measure, state.index.ids, state.next_id
-        )
-        storage.write(
-            path, "TextIndex", saved, header, {"term_weights": state.weighting.term_weights}
-        )
+        saved = storage.Saved(counts, state.measure, state.live(state.ids), state.next_id)
+        return saved, header, vocabulary.to_arrays(), weighting.term_weights[np.append(columns, -1)]
 
     @classmethod
     def load(cls, path: Path, *, n_jobs: int | None = None) -> Self:
         """Reads what `save` wrote. A damaged file is a ValueError."""
         self = cls.__new__(cls)
         count_threads(n_jobs)  # so that a bad one is not blamed on the file
-        with storage.reading(path, "TextIndex") as (saved, header, arrays):
-            check_weighting(header["weighting"], header["norm"])
-            self._configure(
-                replace(saved.measure, statistics=None),
-                header["weighting"],
-                header["norm"],
-                header["analysis"],
-                n_jobs,
-            )
-            vocabulary = dict(zip(header["terms"], count()))
-            weights = arrays.read("term_weights", np.float64, length=len(vocabulary) + 1)
-            weighting = Weighting(self.weighting, self.norm, weights, float(header["mean_length"]))
-            if saved.matrix.indices.max(initial=-1) >= len(vocabulary):
-                raise ValueError("a column has no term")
-            index = Index._restore(weighting.apply(saved.matrix), *saved[1:], n_jobs)
-            self._state = State(
-                index,
-                weighting,
-                vocabulary,
-                (saved.matrix,),
-                saved.ids,
-                saved.next_id,
-                int(header["n_changes"]),
-            )
+        with storage.reading(path, "TextIndex") as archive:
+            saved, vocabulary = storage.unpack(archive), _read_vocabulary(archive)
+            weights = archive.array("term_weights", np.float64, shape=(len(vocabulary) + 1,))
+            _check_counts(saved.matrix, len(vocabulary), weights)
+            self._restore(saved, archive.header, vocabulary, weights, n_jobs)
         return self
 
-
-def _plain(name: str, setting: Any) -> Any:
-    if callable(setting):
-        raise ValueError(
-            f"cannot save this index: {name} is a Python function, and index files hold no code"
+    def _restore(
+        self,
+        saved: storage.Saved,
+        header: Mapping[str, Any],
+        vocabulary: Vocabulary,
+        term_weights: Array,
+        n_jobs: int | None,
+    ) -> None:
+        """With the weights as they were saved, so that the scores are the same too."""
+        self.measure, self.n_jobs = saved.measure.with_statistics(None), n_jobs
+        self.weighting, self.norm = header["weighting"], header["norm"]
+        check_weighting(self.weighting, self.norm)
+        counts = compact([saved.matrix._replace(shape=(len(saved.ids), len(vocabulary)))])
+        weights = self._learn(counts, Analyzer.restored(header["analysis"]), vocabulary)
+        weights.weighting = replace(
+            weights.weighting, term_weights=term_weights, mean_length=float(header["mean_length"])
         )
-    return setting.item() if isinstance(setting, np.generic) else setting
+        if saved.measure.statistics:
+            weights.n_columns = saved.measure.statistics.n_columns
+        self._hold(State.of(counts, saved.ids, saved.next_id, self.measure, weights, n_jobs))
+
+    def __getstate__(self) -> dict[str, Any]:
+        saved, *rest = self._contents()
+        return {"contents": (saved.to_plain(), *rest), "n_jobs": self.n_jobs}
+
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        if "contents" in pickled:
+            plain, header, terms, weights = pickled["contents"]
+            saved, vocabulary = storage.Saved.from_plain(*plain), Vocabulary.from_arrays(terms)
+        else:
+            saved, header, vocabulary, weights = _contents_of_0_1(pickled)
+        self._restore(saved, header, vocabulary, weights, pickled["n_jobs"])
+
+
+def _asked(search: Search, texts: Texts) -> Asked | None:
+    if texts is None or isinstance(texts, range):
+        return texts
+    weights: TermWeights = search.state.weights
+    return weights.count(texts, search.n_jobs)[0]
+
+
+def _is_bm25(weighting: str, norm: str | None) -> bool:
+    return name_of(weighting) == "bm25" and norm in ("auto", None)
+
+
+def _is_from_0_1(analyzer: Analyzer) -> bool:
+    """Such an index keeps its answers: it weighs queries under bm25, and lists blank texts."""
+    return not analyzer.matching
+
+
+def _read_vocabulary(archive: Archive) -> Vocabulary:
+    if archive.header["version"] == 1:
+        return Vocabulary(archive.header["terms"])
+    arrays = {name: archive.array(f"vocabulary_{name}", np.uint8) for name in ("names", "words")}
+    arrays["grams"] = archive.array("vocabulary_grams", np.int32, shape=(None, None))
+    return Vocabulary.from_arrays(arrays)
+
+
+def _check_counts(counts: Matrix, n_terms: int, term_weights: Array) -> None:
+    if counts.indices.max(initial=-1) >= n_terms:
+        raise ValueError("a column has no term")
+    if not 1 <= counts.values.min(initial=1) <= counts.values.max(initial=1) < 2**32:
+        raise ValueError("a count is out of range")
+    if not (np.isfinite(term_weights) & (term_weights >= 0)).all():
+        raise ValueError("a term's weight is out of range")
+
+
+def _contents_of_0_1(
+    pickled: dict[str, Any],
+) -> tuple[storage.Saved, dict[str, Any], Vocabulary, Array]:
+    """Its pickles name a `State` in this module, which here only carries the old fields."""
+    old = vars(pickled["_state"])
+    index, counts, weighting = old["index"], stack(old["counts"]), old["weighting"]
+    n_added = counts.shape[0] - len(old["first_ids"])
+    ids = np.append(old["first_ids"], np.arange(old["next_id"] - n_added, old["next_id"]))
+    live = counts.take(ids.searchsorted(index.ids))
+    header = pickled | {
+        "analysis": pickled["_analyzer"].settings(),
+        "mean_length": weighting.mean_length,
+    }
+    saved = storage.Saved(live, index.measure, index.ids, old["next_id"])
+    return saved, header, Vocabulary(list(old["vocabulary"])), weighting.term_weights
