@@ -13,7 +13,7 @@ from setuptools.command.build_ext import build_ext
 LIBRARY = {"win32": "simext.dll", "darwin": "libsimext.dylib"}.get(sys.platform, "libsimext.so")
 PACKAGING = Path("csrc/packaging")
 # The other folders serve the Python module alone.
-LAYERS = ("base", "measures", "kernels", "rows", "index", "search", "kmeans")
+LAYERS = ("base", "measures", "kernels", "rows", "index", "search", "join", "kmeans")
 CORE = [file for layer in LAYERS for file in sorted(glob(f"csrc/{layer}/*.c"))]
 HEADERS = sorted(glob("csrc/**/*.h", recursive=True))
 

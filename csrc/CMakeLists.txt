@@ -6,7 +6,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS base/*.c measures/*.c kernels/*.c rows/*.c index/*.c search/*.c kmeans/*.c)
+file(GLOB sources CONFIGURE_DEPENDS base/*.c measures/*.c kernels/*.c rows/*.c index/*.c search/*.c join/*.c kmeans/*.c)
 add_library(simext SHARED ${sources})
 add_library(simext::simext ALIAS simext)
 target_include_directories(simext PUBLIC include PRIVATE .)

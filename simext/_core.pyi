@@ -1,6 +1,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from simext._base.threads import Threads
 from simext._bindings.groups import *
 from simext._bindings.kmeans import *
 from simext._bindings.svm import *
@@ -42,6 +43,6 @@ class Rows:
     def paired(self, queries: Queries, scores: Array, sum: int = ...) -> None: ...
     def top_k(self, queries: Queries, k: int, indices: Array, scores: Array) -> None: ...
     def join(
-        self, queries: Queries, threshold: float, max_pairs: int
+        self, queries: Queries, threshold: float, max_pairs: int, threads: Threads
     ) -> tuple[Array, Array, Array]: ...
     def assign(self, queries: Queries, labels: Array, scores: Array) -> None: ...

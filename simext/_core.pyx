@@ -31,6 +31,9 @@ cdef int check(simext_status status, str name="") except -1:
     raise ValueError(message)
 
 
+include "_bindings/threads.pxi"
+
+
 def isa():
     """The instruction set in use: "portable", "avx2" or "avx512"."""
     if simext_isa() == NULL:
@@ -211,12 +214,14 @@ cdef class Rows:
             status = simext_top_k(self.handle, &queries, k, rows, out)
         check(status)
 
-    def join(self, given, double threshold, int64_t max_pairs):
+    def join(self, given, double threshold, int64_t max_pairs, threads):
         cdef simext_queries queries = queries_of(given)
         cdef simext_pairs pairs
+        cdef Lender lender = Lender(threads)
         with nogil:
-            status = simext_join(self.handle, &queries, threshold, max_pairs, &pairs)
-        check(status)
+            status = simext_join_in_threads(
+                self.handle, &queries, threshold, max_pairs, &lender.view, &pairs)
+        lender.check(status)
         try:
             return (
                 copy_out(pairs.queries, pairs.count, np.int64),

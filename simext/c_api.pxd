@@ -83,6 +83,12 @@ cdef extern from "simext.h" nogil:
         int64_t *rows
         double *scores
 
+    ctypedef simext_status simext_task(void *work, int64_t number) noexcept
+    ctypedef struct simext_threads:
+        int count
+        simext_status (*run)(void *context, simext_task *, void *work, int64_t, double) noexcept
+        void *context
+
     int simext_abi_version()
     const char *simext_status_message(simext_status)
     const char *simext_isa()
@@ -114,6 +120,9 @@ cdef extern from "simext.h" nogil:
     simext_status simext_join(
         const simext_index *, const simext_queries *, double threshold, int64_t max_pairs,
         simext_pairs *)
+    simext_status simext_join_in_threads(
+        const simext_index *, const simext_queries *, double threshold, int64_t max_pairs,
+        const simext_threads *, simext_pairs *)
     void simext_pairs_free(simext_pairs *)
 
     simext_status simext_assign(

@@ -1,5 +1,8 @@
 """The four functions against brute force, and against each other to the bit."""
 
+import os
+from unittest import mock
+
 import brute_force
 import numpy as np
 import pytest
@@ -42,10 +45,12 @@ def check_searches(X, Y, measure, scores, ks=(1, 10, 200), **options):
             wanted = np.triu(wanted) if measure.symmetric else wanted
         rows, columns = np.nonzero(wanted)
         order = np.lexsort((-measure.sign * scores[wanted], rows))
-        pairs = simext.join(X, Y, measure, threshold=threshold, **options)
-        assert_array_equal(pairs.rows, rows[order])
-        assert_array_equal(pairs.columns, columns[order])
-        assert_array_equal(pairs.scores, scores[wanted][order])
+        for method in ("prefix", "pruned"):
+            with mock.patch.dict(os.environ, SIMEXT_JOIN=method):
+                pairs = simext.join(X, Y, measure, threshold=threshold, **options)
+            assert_array_equal(pairs.rows, rows[order])
+            assert_array_equal(pairs.columns, columns[order])
+            assert_array_equal(pairs.scores, scores[wanted][order])
 
 
 @every_measure

@@ -57,8 +57,7 @@ INLINE int64_t partition(double *values, int64_t n, double pivot, bool equal) {
 
 double kth_highest(double *values, int64_t n, int64_t k) {
     for (uint64_t random = 1;;) {
-        random = random * 6364136223846793005u + 1442695040888963407u;
-        double pivot = values[(random >> 33) * (uint64_t)n >> 31];
+        double pivot = values[next_random(&random) * (uint64_t)n >> 31];
         int64_t above = partition(values, n, pivot, false);
         if (k <= above) {
             n = above;

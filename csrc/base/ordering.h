@@ -15,6 +15,11 @@ INLINE bool beats(hit one, hit other) {
     return (one.key > other.key) | ((one.key == other.key) & (one.row < other.row));
 }
 
+/* 31 bits from a fixed sequence, for samples and pivots. */
+INLINE uint64_t next_random(uint64_t *state) {
+    return (*state = *state * 6364136223846793005u + 1442695040888963407u) >> 33;
+}
+
 /* Stable. Returns whichever of the two arrays holds the result. */
 const uint64_t *sort_by_high_half(uint64_t *keys, uint64_t *spare, int32_t n, uint32_t highest);
 /* Best first. No row may repeat. */

@@ -35,10 +35,19 @@ INLINE bool publish(void **place, void *value) {
     return _InterlockedCompareExchangePointer(place, value, NULL) == NULL;
 }
 INLINE bool is_raised(const volatile int32_t *flag) { return flag && *flag; }
+INLINE int64_t add_shared(int64_t *total, int64_t n) {
+    return _InterlockedExchangeAdd64(total, n) + n;
+}
+INLINE int count_bits(uint64_t bits) { return (int)__popcnt64(bits); }
 #else
 #define INLINE static inline __attribute__((always_inline))
 #define PREFETCH(address) __builtin_prefetch(address)
 INLINE int lowest_bit(uint64_t bits) { return __builtin_ctzll(bits); }
+INLINE int count_bits(uint64_t bits) { return __builtin_popcountll(bits); }
+/* Adds to a total that threads share, and returns the sum. */
+INLINE int64_t add_shared(int64_t *total, int64_t n) {
+    return __atomic_add_fetch(total, n, __ATOMIC_RELAXED);
+}
 INLINE void *load_published(void **place) { return __atomic_load_n(place, __ATOMIC_ACQUIRE); }
 /* Sets an empty place; false if another thread came first. A lock could be left held by fork. */
 INLINE bool publish(void **place, void *value) {

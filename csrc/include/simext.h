@@ -212,6 +212,23 @@ typedef struct {
  * max_pairs is an error. The caller releases the arrays with simext_pairs_free. */
 SIMEXT_API simext_status simext_join(const simext_index *index, const simext_queries *queries,
                                      double threshold, int64_t max_pairs, simext_pairs *pairs);
+/* The caller's threads. `run` calls task(work, i) for each i below n_tasks, starting them in order,
+ * and returns once all that it started have ended, with the status of any that failed. `seconds`
+ * is a rough guess at their whole time on one thread. */
+typedef simext_status simext_task(void *work, int64_t number);
+typedef struct {
+    int count;
+    simext_status (*run)(void *context, simext_task *task, void *work, int64_t n_tasks,
+                         double seconds);
+    void *context;
+} simext_threads;
+
+/* As simext_join. A large join first builds a prefix filter for its threshold: one call in several
+ * threads builds that once, where a call in each thread would build one each. */
+SIMEXT_API simext_status simext_join_in_threads(const simext_index *index,
+                                                const simext_queries *queries, double threshold,
+                                                int64_t max_pairs, const simext_threads *threads,
+                                                simext_pairs *pairs);
 SIMEXT_API void simext_pairs_free(simext_pairs *pairs);
 
 /* ---- k-means ---- */

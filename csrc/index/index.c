@@ -56,6 +56,8 @@ static void append_segment(simext_index *index, segment *rows) {
     index->firsts[index->n_segments] = index->n_rows;
     index->segments[index->n_segments++] = rows;
     index->n_rows += rows->n_rows;
+    index->n_values += rows->starts[rows->n_rows];
+    index->width = MAX(index->width, rows->width);
     index->longest = MAX(index->longest, rows->longest);
     int64_t slots = has_direct_slots(rows) ? (int64_t)rows->width : rows->starts[rows->n_rows];
     index->most_slots = MAX(index->most_slots, slots);

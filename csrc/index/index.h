@@ -6,7 +6,8 @@
 
 struct simext_index {
     scorer scoring;
-    int64_t n_rows, n_columns, n_segments;
+    int64_t n_rows, n_columns, n_values, n_segments;
+    int32_t width;            /* 1 + the highest column in use */
     int32_t longest, tallest; /* most terms in a row; most rows in a segment */
     int64_t most_slots;       /* in any segment's term_dictionary */
     segment **segments;

@@ -29,7 +29,7 @@ static void rank_rows(quantized_lists *lists, const segment *rows, uint64_t *key
             (row_header){.number = -1};
     }
     for (int32_t group = 0, rank = 0; rank < n; group++) {
-        row_sizes least = {INFINITY, INFINITY};
+        row_sizes least = sizes_of(INFINITY, INFINITY);
         uint16_t first = UINT16_MAX;
         for (int32_t level = 0; level < lists->depth && rank < n; level++, rank++) {
             uint16_t i = (uint16_t)sorted[rank];
@@ -37,14 +37,13 @@ static void rank_rows(quantized_lists *lists, const segment *rows, uint64_t *key
             lists->headers[positions[i]] =
                 (row_header){rows->starts[i], rows->starts[i + 1] - rows->starts[i],
                              sizes_of(rows->major[i], rows->minor[i]), i};
-            least = sizes_of(MIN(least.major, rows->major[i]), MIN(least.minor, rows->minor[i]));
+            least = lesser_sizes(least, lists->headers[positions[i]].sizes);
             first = MIN(first, i);
         }
         lists->group_major[group] = least.major;
         lists->group_minor[group] = least.minor;
         lists->group_lowest_row[group] = first;
-        lists->least =
-            sizes_of(MIN(lists->least.major, least.major), MIN(lists->least.minor, least.minor));
+        lists->least = lesser_sizes(lists->least, least);
     }
 }
 

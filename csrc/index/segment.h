@@ -27,10 +27,15 @@ INLINE row segment_row(const segment *rows, int32_t i) {
                  sizes_of(rows->major[i], rows->minor[i])};
 }
 
-/* A table with a place for every column is faster than hashing, while it is small beside the rows.
- */
+/* A table with a place for every column is faster than hashing, while it is small beside the rows
+ * or fits in the cache. */
+INLINE bool suits_direct_slots(int64_t width, int64_t n_values) {
+    enum { COLUMNS_A_VALUE = 4, CACHED_COLUMNS = 1 << 18 };
+    return width <= COLUMNS_A_VALUE * n_values + CACHED_COLUMNS;
+}
+
 INLINE bool has_direct_slots(const segment *rows) {
-    return rows->width <= 4 * (int64_t)rows->starts[rows->n_rows] + (1 << 18);
+    return suits_direct_slots(rows->width, rows->starts[rows->n_rows]);
 }
 
 #endif

@@ -27,6 +27,35 @@ typedef struct {
     uint16_t weight, cap;
 } quantized_term;
 
+/* A row's terms, each hashed to one of 128 bits. */
+typedef struct {
+    uint64_t bits[2];
+} signature;
+
+/* join/least_shares.h explains shares and classes. */
+enum { WHOLE_SHARE = 65534, WEIGHT_BITS = 4 };
+
+/* A row, listed under one term of its prefix. */
+typedef struct {
+    signature terms;
+    uint32_t place;
+    uint16_t share, class;
+} prefix_posting;
+
+/* What a posting must show to be a candidate for the row that probes its list. */
+typedef struct {
+    bool by_count, by_product;
+    const uint16_t *own_shares, *other_shares; /* the least, by the posting's class */
+    uint16_t share;                            /* the prober's, from this term on */
+    /* By count: the signatures may differ in n + slack[class] bits, and never in more than this. */
+    signature terms;
+    const int32_t *slack;
+    int32_t n, most_differing;
+    /* Otherwise: bit b of each term's weight, and the most weight that the other row may lack. */
+    signature weights[WEIGHT_BITS];
+    int32_t most_missing;
+} posting_test;
+
 /* Keys of one query with n rows, from the sums s and t and the rows' sizes a and b. */
 typedef void finish_function(int32_t n, const double *s, const double *t, row_sizes x,
                              const double *major, const double *minor, const scorer *scoring,
@@ -81,6 +110,9 @@ typedef struct kernel_set {
     /* (sum + offset) * unit * its scale */
     void (*scale_sums)(const uint16_t *sums, int32_t n, double offset, double unit,
                        const double *scales, double *scaled);
+    /* Lists the places of the postings that pass, and counts them. */
+    int32_t (*test_postings)(const prefix_posting *postings, int32_t n, const posting_test *test,
+                             uint32_t *passing);
     /* The highest value in each of `lanes` interleaved slices, ignoring NaN. */
     void (*fold_highest)(const double *values, int32_t n, int32_t lanes, double *highest);
     /* Lists the places of values >= floor. */

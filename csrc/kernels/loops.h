@@ -2,6 +2,7 @@
  * defines KERNELS, KERNELS_NAME, and the two comparisons that give bit masks. */
 
 #include "kernels/loops/bounds.h"
+#include "kernels/loops/prefix.h"
 #include "kernels/loops/rows.h"
 #include "kernels/loops/scores.h"
 #include "kernels/loops/select.h"
@@ -30,6 +31,7 @@ const kernel_set KERNELS = {
     .find_postings = find_postings,
     .rank_groups = rank_groups,
     .scale_sums = scale_sums,
+    .test_postings = test_postings,
     .fold_highest = fold_highest,
     .find_at_least = find_at_least,
 };

@@ -18,6 +18,10 @@ typedef struct {
 
 INLINE row_sizes sizes_of(double major, double minor) { return (row_sizes){{major}, {minor}}; }
 
+INLINE row_sizes lesser_sizes(row_sizes one, row_sizes other) {
+    return sizes_of(MIN(one.major, other.major), MIN(one.minor, other.minor));
+}
+
 typedef struct {
     int32_t n;
     const int32_t *columns; /* rising */

@@ -16,11 +16,6 @@ static void sift_down(hit *heap, int64_t n, int64_t place, hit one) {
 
 void collect(collector *found, hit one) {
     if (found->k == 0) {
-        if (found->count == found->capacity) {
-            found->failed = found->failed || !RESIZE(found->hits, 2 * found->capacity + 8);
-            if (found->failed) return;
-            found->capacity = 2 * found->capacity + 8;
-        }
         found->hits[found->count++] = one;
         return;
     }
@@ -81,7 +76,7 @@ void collect_keys(collector *found, const kernel_set *kernels, const double *key
 
 void write_best(collector *found, hit *spare, int64_t k, double sign, int64_t *rows,
                 double *scores) {
-    if (found->k == 0 || found->k > FEW_HITS) sort_hits(found->hits, spare, found->count);
+    if (found->k > FEW_HITS) sort_hits(found->hits, spare, found->count);
     const hit *sorted = found->hits;
     for (int64_t i = 0; i < k; i++) {
         rows[i] = i < found->count ? sorted[i].row : -1;
@@ -96,7 +91,7 @@ simext_status simext_select(const double *values, int64_t n, int64_t k, int64_t 
     arena memory = {0};
     int64_t kept = MIN(k, n), step = MIN(n, 1 << 14);
     collector found = {TAKE(&memory, hit, 2 * kept), .k = kept, .threshold = {-INFINITY, INT64_MAX},
-                       .itself = -1};
+                       .filter.itself = -1};
     int32_t *passing = TAKE(&memory, int32_t, step);
     double *spare = TAKE(&memory, double, step);
     simext_status status = memory.failed ? SIMEXT_NO_MEMORY : SIMEXT_OK;

@@ -5,19 +5,32 @@
 #include "kernels/kernels.h"
 #include "base/ordering.h"
 
+/* Which rows one query may return. */
 typedef struct {
-    hit *hits; /* top-k: k places, in order or as a heap; join: a list that grows */
-    int64_t count, capacity;
-    int64_t k;     /* 0 in a join */
-    hit threshold; /* what a new hit must beat */
     int64_t first_allowed, itself;
     const uint8_t *where;
-    bool failed; /* the list could not grow */
+} row_filter;
+
+/* `once` lists each pair of the index's own rows once, under its lower row. */
+INLINE row_filter filter_for(const simext_queries *queries, int64_t query, bool once) {
+    return (row_filter){once ? query + 1 : 0, queries->rows ? -1 : query, queries->where};
+}
+
+INLINE bool may_return(row_filter filter, int64_t number) {
+    return number >= filter.first_allowed && number != filter.itself &&
+           (!filter.where || filter.where[number]);
+}
+
+typedef struct {
+    hit *hits; /* top-k: k places, in order or as a heap; join: one for each row of a segment */
+    int64_t count;
+    int64_t k;     /* 0 in a join */
+    hit threshold; /* what a new hit must beat */
+    row_filter filter;
 } collector;
 
 INLINE bool is_wanted(const collector *found, hit one) {
-    return beats(one, found->threshold) && one.row >= found->first_allowed &&
-           one.row != found->itself && (!found->where || found->where[one.row]);
+    return beats(one, found->threshold) && may_return(found->filter, one.row);
 }
 
 /* Adds a hit that is_wanted. */

@@ -1,12 +1,45 @@
-/* The one place that chooses how a search is done. */
+/* The one place that chooses how a search is done. Costs are in cycles, as measured on a Zen 5.
+ * Only their ratios matter, and a wrong choice costs time but changes no result. */
 #ifndef SIMEXT_PLAN_H
 #define SIMEXT_PLAN_H
 
-#include "index/index.h"
+#include "search/pairs.h"
+
+/* ---- One segment: pruned or exhaustive ---- */
 
 /* With few rows, or where k is a large part of them, scoring all is faster than choosing. */
 INLINE bool suits_pruning(const segment *rows, const scorer *scoring, int64_t k) {
-    return !scoring->entry->irregular && rows->n_rows >= 256 && k <= rows->n_rows / 100;
+    enum { FEWEST_ROWS = 256, ROWS_FOR_EACH_HIT = 100 };
+    return !scoring->entry->irregular && rows->n_rows >= FEWEST_ROWS &&
+           k <= rows->n_rows / ROWS_FOR_EACH_HIT;
 }
+
+/* Builds the lists that a search for k rows will use. */
+simext_status prepare_segment(segment *rows, const scorer *scoring, int64_t k);
+/* The cost of that for a join, in the segments that still lack them. */
+double preparing_cycles(const simext_index *index);
+
+/* ---- A join: through those lists, or by the prefix filter ---- */
+
+/* What probing spends on each posting read, by count and by weight; on each that passes; on
+ * fetching a candidate's row; and on each term of a pair that it scores. */
+#define COUNTED_POSTING_CYCLES 2.0
+#define WEIGHTED_POSTING_CYCLES 5.0
+enum { CANDIDATE_CYCLES = 30, FETCH_CYCLES = 120, MERGE_CYCLES = 6 };
+
+/* What a term of a query costs the pruned search, if this many of the rows have it. */
+INLINE double list_cycles(double count, int64_t n_rows) {
+    const double a_posting = 1.5, a_dense_row = 0.05;
+    return MIN(count * a_posting, (double)n_rows * a_dense_row);
+}
+
+/* `postings_cycles` adds up list_cycles over the queries' terms; NaN if that is not yet known. */
+double pruned_join_cycles(const join_request *join, double postings_cycles);
+double prefix_build_cycles(int64_t n_members, int64_t n_values);
+/* Whether it is worth counting terms and joining a sample, to learn what probing would cost. */
+bool prefix_may_win(const join_request *join);
+/* That sample takes one member in this many. */
+int64_t sample_stride(int64_t n_members);
+bool prefix_wins(double prefix_cycles, double pruned_cycles);
 
 #endif

@@ -185,7 +185,7 @@ static bool prune_by_groups(pruner *work) {
     const int32_t n_groups = work->now.lists->n_groups;
     bound_groups(work);
     double ceiling = NAN;
-    for (int64_t wanted = found->k + (found->itself >= 0);; wanted *= 3) {
+    for (int64_t wanted = found->k + (found->filter.itself >= 0);; wanted *= 3) {
         bool has_threshold = found->threshold.key > -INFINITY;
         int32_t n = has_threshold
                         ? kernels->find_at_least(keys, n_groups, found->threshold.key, work->groups)

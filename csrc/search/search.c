@@ -1,4 +1,5 @@
 /* top-k and join: a block of queries visits each segment in turn, which keeps it in cache. */
+#include "search/search.h"
 #include "search/exhaustive.h"
 #include "search/plan.h"
 #include "search/pruning.h"
@@ -15,17 +16,18 @@ typedef struct {
     const simext_index *index, *source;
     const simext_queries *asked;
     query *block;
-    int64_t room; /* how many more pairs a join may hold */
+    join_request *join; /* NULL in a top-k search */
+    pair_list *pairs;
     pruner *fast;
     accumulators full;
-    /* After the pruner gives up, this many queries go straight to the exact_lists. */
+    /* After the pruner gives up, this many queries are scored exhaustively. */
     int64_t rest, last_rest;
     arena memory;
 } search;
 
 static simext_status search_open(search *work, const simext_index *index,
                                  const simext_queries *queries) {
-    *work = (search){.index = index, .asked = queries, .room = INT64_MAX};
+    *work = (search){.index = index, .asked = queries};
     TRY(open_queries(index, queries, &work->source));
     work->block = TAKE_ZEROS(&work->memory, query, MIN(BLOCK, queries->end - queries->begin) + 1);
     work->fast = pruner_create(index, work->source->longest, &work->memory);
@@ -35,11 +37,10 @@ static simext_status search_open(search *work, const simext_index *index,
 
 static query *start_query(search *work, int64_t place, int64_t number, double threshold) {
     query *one = &work->block[place];
+    const row_filter filter = filter_for(work->asked, number, work->join && work->join->once);
     *one = (query){index_row(work->source, number),
                    0,
-                   {.threshold = {threshold, INT64_MAX},
-                    .itself = work->asked->rows ? -1 : number,
-                    .where = work->asked->where}};
+                   {.threshold = {threshold, INT64_MAX}, .filter = filter}};
     return one;
 }
 
@@ -68,17 +69,17 @@ static simext_status search_segment(search *work, segment *rows, int64_t first, 
     return SIMEXT_OK;
 }
 
-static simext_status search_block(search *work, int64_t n) {
+static simext_status search_block(search *work, int64_t first, int64_t n) {
     const simext_index *index = work->index;
     for (int64_t s = 0; s < index->n_segments; s++) {
         segment *rows = index->segments[s];
         for (query *one = work->block; one < work->block + n; one++) {
             if (is_raised(work->asked->cancel)) return SIMEXT_CANCELLED;
-            if (index->firsts[s] + rows->n_rows <= one->found.first_allowed) continue;
-            int64_t before = one->found.count;
+            if (index->firsts[s] + rows->n_rows <= one->found.filter.first_allowed) continue;
             TRY(search_segment(work, rows, index->firsts[s], one));
-            if (one->found.failed) return SIMEXT_NO_MEMORY;
-            if ((work->room -= one->found.count - before) < 0) return SIMEXT_TOO_MANY_PAIRS;
+            while (work->join && one->found.count > 0)
+                TRY(add_pair(work->join, work->pairs, first + (one - work->block),
+                             one->found.hits[--one->found.count]));
         }
     }
     return SIMEXT_OK;
@@ -99,7 +100,7 @@ static simext_status find_best(search *work, int64_t k, int64_t *rows, double *s
             found->hits = spare + (i + 1) * kept;
             found->k = kept;
         }
-        TRY(search_block(work, n));
+        TRY(search_block(work, first, n));
         for (int64_t i = 0; i < n; i++, rows += k, scores += k) {
             write_best(&work->block[i].found, spare, k, work->index->scoring.sign, rows, scores);
         }
@@ -141,71 +142,28 @@ static double skippable_share(search *work, const query *one) {
     return (double)too_low / STEPS - 0.3;
 }
 
-static simext_status append_pairs(search *work, int64_t first, int64_t n, simext_pairs *pairs,
-                                  int64_t *capacity) {
-    int64_t count = pairs->count, longest = 0;
-    for (int64_t i = 0; i < n; i++) {
-        count += work->block[i].found.count;
-        longest = MAX(longest, work->block[i].found.count);
-    }
-    if (count > *capacity) {
-        *capacity = MAX(count, *capacity + *capacity / 2);
-        if (!RESIZE(pairs->queries, *capacity) || !RESIZE(pairs->rows, *capacity) ||
-            !RESIZE(pairs->scores, *capacity))
-            return SIMEXT_NO_MEMORY;
-    }
-    hit *spare = NULL;
-    if (!RESIZE(spare, longest)) return SIMEXT_NO_MEMORY;
-    for (int64_t i = 0; i < n; i++) {
-        collector *found = &work->block[i].found;
-        if (found->count == 0) continue;
-        write_best(found, spare, found->count, work->index->scoring.sign,
-                   pairs->rows + pairs->count, pairs->scores + pairs->count);
-        for (int64_t j = 0; j < found->count; j++) pairs->queries[pairs->count++] = first + i;
-    }
-    free(spare);
-    return SIMEXT_OK;
-}
-
-static simext_status find_pairs(search *work, double wanted, simext_pairs *pairs) {
-    const scorer *scoring = &work->index->scoring;
-    double threshold = scoring->sign * wanted;
-    if (isfinite(threshold)) threshold -= 4 * DBL_EPSILON * fabs(threshold);
-    bool once = !work->asked->rows && !simext_measure_describe(scoring->source)->asymmetric;
-    int64_t capacity = 0;
+static simext_status find_pairs(search *work) {
+    hit *hits = TAKE(&work->memory, hit, work->index->tallest);
+    if (!hits) return SIMEXT_NO_MEMORY;
     for (int64_t first = work->asked->begin; first < work->asked->end; first += BLOCK) {
         int64_t n = MIN(BLOCK, work->asked->end - first);
         for (int64_t i = 0; i < n; i++) {
-            query *one = start_query(work, i, first + i, threshold);
-            one->found.first_allowed = once ? first + i + 1 : 0;
+            query *one = start_query(work, i, first + i, work->join->least_key);
+            one->found.hits = hits;
             one->share = skippable_share(work, one);
         }
-        simext_status status = search_block(work, n);
-        if (!status) status = append_pairs(work, first, n, pairs, &capacity);
-        for (int64_t i = 0; i < n; i++) free(work->block[i].found.hits);
-        TRY(status);
+        TRY(search_block(work, first, n));
     }
     return SIMEXT_OK;
 }
 
-simext_status simext_join(const simext_index *index, const simext_queries *queries,
-                          double threshold, int64_t max_pairs, simext_pairs *pairs) {
-    if (!pairs) return SIMEXT_BAD_ARGUMENT;
-    *pairs = (simext_pairs){0};
-    if (isnan(threshold) || max_pairs < 0) return SIMEXT_BAD_ARGUMENT;
+simext_status search_pairs(join_request *join, int64_t begin, int64_t end, pair_list *found) {
+    simext_queries some = *join->queries;
+    some.begin = begin, some.end = end;
     search work;
-    simext_status status = search_open(&work, index, queries);
-    work.room = max_pairs;
-    if (!status) status = find_pairs(&work, threshold, pairs);
+    simext_status status = search_open(&work, join->index, &some);
+    work.join = join, work.pairs = found;
+    if (!status) status = find_pairs(&work);
     arena_free(&work.memory);
-    if (status) simext_pairs_free(pairs);
     return status;
-}
-
-void simext_pairs_free(simext_pairs *pairs) {
-    if (!pairs) return;
-    free(pairs->queries);
-    free(pairs->rows);
-    free(pairs->scores);
-    *pairs = (simext_pairs){0};
 }

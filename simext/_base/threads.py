@@ -65,13 +65,14 @@ def in_threads(
     items: Iterable[Item],
     threads: int,
     ahead: int = 16,
+    cancel: Array | None = None,
 ) -> Generator[Result, None, None]:
     """Yields task(item, cancel) in order, with up to `ahead` items a thread in hand.
 
     `cancel` is the flag that the C core polls. The pool lives for this call only: one that was
     kept would hang in a forked child.
     """
-    cancel = np.zeros(1, np.int32)
+    cancel = np.zeros(1, np.int32) if cancel is None else cancel
     waiting: deque[Future[Result]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:
@@ -81,8 +82,10 @@ def in_threads(
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
-    finally:
+    except BaseException:
         cancel[0] = 1
+        raise
+    finally:
         pool.shutdown(cancel_futures=True)
 
 
@@ -103,6 +106,8 @@ def run_blocks(
     n_jobs: int | None,
     progress: bool = False,
     block: int | None = None,
+    cancel: Array | None = None,
+    unit: str = "rows",
 ) -> list[Result]:
     """Runs task(begin, end, cancel) over n rows. `seconds` is a rough guess at the whole job."""
     threads = count_threads(n_jobs)
@@ -117,10 +122,26 @@ def run_blocks(
     if inline:
         outcomes = (task(*span, None) for span in spans)
     else:
-        outcomes = in_threads(lambda span, cancel: task(*span, cancel), spans, threads)
+        outcomes = in_threads(
+            lambda span, cancel: task(*span, cancel), spans, threads, cancel=cancel
+        )
     results = []
-    with closing(outcomes), progress_bar(progress, n, "rows") as advance:
+    with closing(outcomes), progress_bar(progress, n, unit) as advance:
         for outcome, (begin, end) in zip(outcomes, spans, strict=True):
             results.append(outcome)
             advance(end - begin)
     return results
+
+
+class Threads:
+    """simext_threads: for a call that cuts its own work into tasks. They must poll `cancel`."""
+
+    def __init__(self, n_jobs: int | None, progress: bool = False) -> None:
+        self.count, self.progress = count_threads(n_jobs), progress
+        self.cancel = np.zeros(1, np.int32)
+
+    def run(self, task: Callable[[int], Result], n: int, seconds: float) -> list[Result]:
+        shown = self.progress and n > self.count
+        return run_blocks(
+            lambda i, *_: task(i), n, seconds, self.count, shown, 1, self.cancel, "blocks"
+        )

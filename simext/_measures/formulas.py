@@ -6,12 +6,14 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from simext import _core
 from simext._base.public import public
+from simext._base.threads import Threads
 from simext._matrix import Array, Matrix, as_matrix
 from simext._measures.built_in import Measure
 from simext._measures.interface import Queries
@@ -20,6 +22,8 @@ SIZES = ("terms", "sum", "squares", "norm")
 NAMES = (*_core.SUMS, *(f"{side}_{size}" for side in "xy" for size in SIZES), "n_columns")
 # Pairs scored at a time: the formula's arrays then stay in cache.
 PAIRS_AT_ONCE = 15_000
+# A join's rough cost in seconds, and enough tasks that its threads end together.
+PER_PAIR, TASKS_A_THREAD = 5e-9, 32
 
 
 class Sums:
@@ -194,19 +198,40 @@ class FormulaRows:
     def assign(self, queries: Queries, labels: Array, scores: Array) -> None:
         self.top_k(queries, 1, labels[:, None], scores[:, None])
 
-    def join(
-        self, queries: Queries, threshold: float, max_pairs: int
-    ) -> tuple[Array, Array, Array]:
-        found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
+    def _close_pairs(self, queries: Queries, threshold: float) -> Iterator[tuple[Array, ...]]:
         for _, some, scores in self._batches(queries):
             keys = self._keys(some, scores, self.measure.symmetric)
             passing = self.measure.reaches(scores, threshold) & ~np.isnan(keys)
             rows, columns = np.nonzero(passing)
-            if (max_pairs := max_pairs - len(rows)) < 0:
-                raise MemoryError
             order = np.lexsort((-keys[passing], rows))
-            found.append((rows[order] + some.begin, columns[order], scores[passing][order]))
-        rows, columns, scores = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
+            yield rows[order] + some.begin, columns[order], scores[passing][order]
+
+    def join(
+        self, queries: Queries, threshold: float, max_pairs: int, threads: Threads
+    ) -> tuple[Array, Array, Array]:
+        n = queries.end - queries.begin
+        n_tasks = min(n, TASKS_A_THREAD * threads.count)
+        sizes = [0] * n_tasks
+        edges = np.linspace(queries.begin, queries.end, n_tasks + 1, dtype=int).tolist()
+        if n * len(self) > max_pairs:
+            # Refuse at once if a low estimate, from each task's first query, is too many.
+            firsts = (queries._replace(begin=i, end=i + 1) for i in edges[:-1])
+            counts = [len(next(self._close_pairs(one, threshold))[0]) for one in firsts]
+            if n * (np.mean(counts) - 2 * np.std(counts) / math.sqrt(n_tasks)) > max_pairs:
+                raise MemoryError
+
+        def search(task: int) -> list[tuple[Array, ...]]:
+            some, found = queries._replace(begin=edges[task], end=edges[task + 1]), []
+            for pairs in self._close_pairs(some, threshold):
+                found.append(pairs)
+                sizes[task] += len(pairs[0])
+                if sum(sizes) > max_pairs:
+                    raise MemoryError
+            return found
+
+        found = chain(*threads.run(search, n_tasks, PER_PAIR * n * len(self))) if n else ()
+        none = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
+        rows, columns, scores = (np.concatenate(parts) for parts in zip(none, *found, strict=True))
         return rows, columns, scores
 
 

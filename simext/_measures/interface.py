@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
+from simext._base.threads import Threads
 from simext._matrix import Array, Matrix
 
 
@@ -28,7 +29,7 @@ class Rows(Protocol):
     def top_k(self, queries: Queries, k: int, indices: Array, scores: Array) -> None: ...
     def assign(self, queries: Queries, labels: Array, scores: Array) -> None: ...
     def join(
-        self, queries: Queries, threshold: float, max_pairs: int
+        self, queries: Queries, threshold: float, max_pairs: int, threads: Threads
     ) -> tuple[Array, Array, Array]: ...
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from simext import _core
 from simext._base.memory import SMALL, allocate, free_bytes
-from simext._base.threads import count_threads, run_blocks
+from simext._base.threads import Threads, count_threads, run_blocks
 from simext._matrix import Array, Matrix, check_width
 from simext._measures import Measure
 from simext._measures.interface import Queries, Rows, Scorer
@@ -24,7 +24,7 @@ Asked = Matrix | range
 # Rough costs in seconds, which only decide how work is spread over threads.
 PER_VALUE = 6e-9
 PER_PAIR = 2e-10
-# A pair's three numbers, held twice while blocks are joined, and the core's working copy.
+# A pair's three numbers, in the core's growing lists and then in order.
 BYTES_PER_PAIR = 64
 
 
@@ -125,27 +125,24 @@ class Engine:
         if math.isnan(threshold):
             raise ValueError("threshold must be a number, not NaN")
         shape = (self.count_queries(X), self.n_rows)
-        room = shape[0] * shape[1]
-        sizes: list[int] = []
-
-        def search(queries: Queries, span: slice) -> tuple[Array, Array, Array]:
-            rows, columns, scores = self.rows.join(queries, threshold, max(room - sum(sizes), 0))
-            sizes.append(len(rows))
-            rows += span.start - queries.begin  # numbered among all the queries
-            return rows, columns, scores
-
+        room, threads = shape[0] * shape[1], Threads(n_jobs, progress)
+        if room * BYTES_PER_PAIR > SMALL:
+            room = free_bytes() // BYTES_PER_PAIR
+        if isinstance(X, range):
+            queries = Queries(None, X.start, X.stop, where, threads.cancel)
+        else:
+            whole = self.scorer.concatenate(
+                build_parts(self.scorer, X, None, n_jobs, threads.count)
+            )
+            queries = Queries(whole, 0, shape[0], where, threads.cancel)
         try:
-            if room * BYTES_PER_PAIR > SMALL:
-                room = free_bytes() // BYTES_PER_PAIR
-                if shape[0] * shape[1] > room and self._fewest_pairs(X, threshold, where) > room:
-                    raise MemoryError
-            found = self._run(search, X, where, 1, n_jobs, progress)
-            rows, columns, scores = (np.concatenate(arrays) for arrays in zip(*found, strict=True))
+            rows, columns, scores = self.rows.join(queries, threshold, room, threads)
         except MemoryError:
             raise MemoryError(
                 f"the join at threshold {threshold} has more pairs than fit in memory (about "
                 f"{room:,}); use a stricter threshold or top_k, or pass X in batches"
             ) from None
+        rows -= queries.begin
         return Pairs.of(
             rows,
             columns,
@@ -155,15 +152,6 @@ class Engine:
             threshold,
             self.measure.higher_is_closer,
         )
-
-    def _fewest_pairs(self, X: Asked, threshold: float, where: Array | None) -> float:
-        """A low estimate of a join's size, from a sample of its queries."""
-        n = self.count_queries(X)
-        counts = [
-            len(self.rows.join(self._queries(X, i, i + 1, where, None), threshold, self.n_rows)[0])
-            for i in np.linspace(0, n - 1, 32, dtype=int)
-        ]
-        return float(n * (np.mean(counts) - 2 * np.std(counts) / math.sqrt(len(counts))))
 
     def _queries(
         self, X: Asked, begin: int, end: int, where: Array | None, cancel: Array | None

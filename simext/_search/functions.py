@@ -18,7 +18,7 @@ FEW_QUERIES, MANY_VALUES = 60, 50_000
 
 
 def _open(
-    X: MatrixLike, Y: MatrixLike, measure: MeasureLike, k: int, n_jobs: int | None
+    X: MatrixLike, Y: MatrixLike, measure: MeasureLike, k: int | None, n_jobs: int | None
 ) -> tuple[Engine, Asked]:
     chosen, queries = as_measure(measure), as_matrix(X)
     if Y is None:
@@ -141,7 +141,7 @@ def join(
     >>> pairs.rows.tolist(), pairs.columns.tolist()
     ([0, 1], [2, 2])
     """
-    engine, queries = _open(X, Y, measure, 1, n_jobs)
+    engine, queries = _open(X, Y, measure, None, n_jobs)
     pairs = engine.join(queries, threshold, None, n_jobs, progress)
     pairs.self_join |= X is Y
     return pairs
