@@ -1,0 +1,1 @@
+"""Matching and grouping the rows of tables."""
