@@ -45,7 +45,12 @@ class Parquet(Format):
     @contextmanager
     def _opened(self) -> Iterator[Any]:
         with self.file.binary() as file:
-            yield self.library.ParquetFile(file, buffer_size=BLOCK)
+            try:
+                yield self.library.ParquetFile(file, buffer_size=BLOCK)
+            except (OSError, NotImplementedError) as error:
+                if getattr(error, "errno", None):  # the system's fault, and not the data's
+                    raise
+                raise ValueError(f"it cannot be read as Parquet ({error})") from None
 
     def batches(self) -> Iterator[Batch]:
         count = 0
@@ -79,7 +84,8 @@ def _sheet_rows(file: File, name: str | None) -> list[list[Any]]:
             names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == shown]
         else:
             names = [other for other in book.sheet_names if other.casefold() == name.casefold()]
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheets = [sheet for sheet in loaded if sheet.height]
     except (library.CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"it cannot be read as a workbook ({error})") from None
     if len(sheets) > 1 or not names:

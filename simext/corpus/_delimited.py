@@ -261,7 +261,7 @@ def open_delimited(file: File, head: str, asked: Asked) -> Format | None:
         if _is_table(file, opening, header)
     ]
     if found:
-        header, opening = max(found, key=itemgetter(0))
+        header, opening = max(found, key=lambda one: (one[0], one[1].regularity(1 - one[0].height)))
         return Delimited(file, opening, -header.height)
     likeliest = max(openings.values(), key=Opening.regularity)
     if likeliest.regularity():

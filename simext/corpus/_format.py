@@ -48,6 +48,8 @@ def _as_cell(value: Any) -> str:
         return ""
     if isinstance(value, bool):
         return json.dumps(value)
+    if isinstance(value, dict) and list(value) == ["$oid"]:  # an id from MongoDB
+        return str(value["$oid"])
     if isinstance(value, list | dict):
         return Nested(json.dumps(value, ensure_ascii=False, default=str))
     if isinstance(value, bytes):

@@ -32,7 +32,9 @@ def _is_record(cells: list[str], below: Rows) -> bool:
     """Whether a row's one usual name is just a label, as in `review,The shears are sharp`."""
     place = next(place for place, cell in enumerate(cells) if role_of(cell))
     below = [row for row in below if len(row) >= len(cells) and row != cells]
-    recurs = [any(row[n] == cell != "" for row in below) for n, cell in enumerate(cells)]
+    recurs = [
+        any(row[n].lower() == cell.lower() != "" for row in below) for n, cell in enumerate(cells)
+    ]
     if plain(cells[place]) not in ROLES and (any(recurs) or not below):
         return True  # such as "great content"
     lengths = [sum(len(row[n]) for row in below) for n in range(len(cells))]

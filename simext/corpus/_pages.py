@@ -23,11 +23,14 @@ SURE_MARKUP = re.compile(r"<(?:a\s+href\s*=|img\s+src\s*=|!doctype html|w?br\s*+
 CLOSING = re.compile(rf"</({INLINE}|{BLOCKS})\s*+>", FLAGS)
 OPENING = re.compile(r"<([a-z][a-z1-6]*+)[\s>]", FLAGS)
 UNSHOWN = re.compile(
-    r"<(?:!--.*?(?:-->|\Z)|(script|style|template)(?=[\s>]).*?(?:</\1\s*+>|\Z))", FLAGS
+    r"<(?:!(?=--).*?(?:-->|\Z)|(script|style|template)(?=[\s>]).*?(?:</\1\s*+>|\Z))", FLAGS
 )
 # A link opens a word, as in a menu, but need not end one.
 JOINING = re.compile(rf"<(?:/?(?:{INLINE})|/a)(?=[\s/>]){ATTRIBUTES}>", FLAGS)
-SEPARATING = re.compile(rf"<(?:/?{NAME}{ATTRIBUTES}|[!?][^<>]*+)>", FLAGS)
+# The last is a tag whose writer forgot its ">".
+SEPARATING = re.compile(
+    rf"<(?:/?{NAME}{ATTRIBUTES}>|[!?][^<>]*+>|(?:{KNOWN})\s++\w++=[^\s<>]*+)", FLAGS
+)
 
 
 def is_page(text: str) -> bool:
