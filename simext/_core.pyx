@@ -61,6 +61,7 @@ def describe_measures():
             "symmetric": not info.asymmetric,
             "allows_negative": bool(info.allows_negative),
             "needs_statistics": bool(info.needs_statistics),
+            "on_presence": bool(info.on_presence),
             "reads_width": bool(info.reads_width),
             "squared_loss": bool(info.squared_loss),
             "embedding": info.embedding.decode() if info.embedding != NULL else None,

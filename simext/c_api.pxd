@@ -57,7 +57,7 @@ cdef extern from "simext.h" nogil:
         double lowest, highest
         int is_distance, asymmetric, allows_negative, needs_statistics
         simext_parameter parameters[2]
-        int reads_width, squared_loss
+        int on_presence, reads_width, squared_loss
         const char *embedding
 
     ctypedef struct simext_statistics:

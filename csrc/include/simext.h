@@ -95,6 +95,7 @@ typedef struct {
     int allows_negative;
     int needs_statistics; /* reads simext_statistics of a corpus */
     simext_parameter parameters[SIMEXT_MAX_PARAMETERS];
+    int on_presence;  /* it reads which terms a row has, and not their values */
     int reads_width;  /* the score depends on the number of columns */
     int squared_loss; /* its centre minimises the sum of squared scores, not of scores */
     /* Where the score is the dot product of rows that are each mapped alone, how they are mapped:

@@ -13,7 +13,8 @@
 #define SIMILARITY(low, high) .info.lowest = (low), .info.highest = (high)
 #define DISTANCE(high) .info.is_distance = 1, .info.highest = (high)
 #define ANY_SIGN .info.allows_negative = 1
-#define ON_PRESENCE .transform = AS_PRESENCE, .sums = {SUM_COUNT}, ANY_SIGN, .info.centre = "cut"
+#define ON_PRESENCE .transform = AS_PRESENCE, .sums = {SUM_COUNT}, ANY_SIGN, \
+    .info.on_presence = 1, .info.centre = "cut"
 #define SMOOTHED DISTANCE(INFINITY), .info.asymmetric = 1, .info.reads_width = 1, \
     .info.centre = "cut", \
     .info.parameters = {{"smoothing", 0.1, 1}}, .sums = {SUM_PRODUCT}, .has_zero_form = true

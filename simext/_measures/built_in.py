@@ -72,6 +72,7 @@ class Measure:
     statistics: Statistics | None = None
     residuals: Array | None = None  # of the statistics' means, for counting more rows
     # As in simext_measure_info.
+    on_presence: bool = False
     reads_width: bool = False
     squared_loss: bool = False
     embedding: str | None = None

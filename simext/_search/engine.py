@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -121,13 +122,14 @@ class Engine:
         where: Array | None,
         n_jobs: int | None,
         progress: bool = False,
+        max_pairs: int = sys.maxsize,
     ) -> Pairs:
         if math.isnan(threshold):
             raise ValueError("threshold must be a number, not NaN")
         shape = (self.count_queries(X), self.n_rows)
-        room, threads = shape[0] * shape[1], Threads(n_jobs, progress)
+        room, threads = min(shape[0] * shape[1], max_pairs), Threads(n_jobs, progress)
         if room * BYTES_PER_PAIR > SMALL:
-            room = free_bytes() // BYTES_PER_PAIR
+            room = min(room, free_bytes() // BYTES_PER_PAIR)
         if isinstance(X, range):
             queries = Queries(None, X.start, X.stop, where, threads.cancel)
         else:
