@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from pages import fill
 from tabulate import tabulate
 
 import simext
+from simext import cli
 
 K = 10
 
@@ -43,6 +45,15 @@ def ndcg(found, relevant):
     )
 
 
+def by_command(texts, queries):
+    with tempfile.TemporaryDirectory() as folder:
+        corpus, found = Path(folder) / "corpus.jsonl", Path(folder) / "found.jsonl"
+        corpus.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+        cli.main(["search", str(corpus), *queries, "--output", str(found)])
+        results = map(json.loads, found.read_text("utf-8").splitlines())
+    return np.reshape([int(result["id"]) for result in results], (-1, K))
+
+
 def by_bm25s(texts, queries):
     import bm25s
     import Stemmer
@@ -56,10 +67,10 @@ def by_bm25s(texts, queries):
 def main():
     texts, ids, queries, relevant = cranfield()
     usual = {"weighting": "bm25", "stop_words": "english", "normalize_words": "stem"}
-    rankings = {
+    rankings = {"`simext search`": by_command(texts, queries)} | {
         name: simext.TextIndex(texts, **usual | changes).top_k(queries, K).indices
         for name, changes in {
-            "`simext search`: BM25, stems, English stop words": {},
+            "`TextIndex`: BM25, stems, English stop words": {},
             "with `bm25(k1=1.5)`": {"weighting": "bm25(k1=1.5)"},
             "with no stop words": {"stop_words": None},
             "with no stems": {"normalize_words": None},

@@ -6,6 +6,7 @@ import json
 import pytest
 from conftest import SAMPLE, rows
 from numpy.testing import assert_allclose
+from search_quality import cranfield, ndcg
 
 import simext
 
@@ -25,8 +26,8 @@ CORPUS = "".join(
 def test_it_ranks_by_bm25_with_stems(run, sample):
     queries = ["baking loaves", "watering the plants"]
     status, out, err = run("search", SAMPLE, "-k", 2, *queries)
-    options = {"weighting": "bm25", "normalize_words": "stem", "stop_words": "english"}
-    ids, scores = simext.TextIndex(sample.texts, **options).top_k(queries, 2)
+    index = simext.TextIndex(sample.texts, weighting="bm25", normalize_words="stem")
+    ids, scores = index.top_k(["baking loaves", "watering plants"], 2)
     assert (status, out.splitlines()[0]) == (0, "query,rank,id,score,snippet")
     assert [row[:3] for row in rows(out)] == [
         [query, str(rank), sample.ids[i]]
@@ -35,6 +36,21 @@ def test_it_ranks_by_bm25_with_stems(run, sample):
     ]
     assert_allclose([float(row[3]) for row in rows(out)], scores.ravel(), atol=1e-6)
     assert f"{len(sample.texts)} texts" in err
+
+
+def test_stop_words_count_only_in_a_query_of_nothing_else(run):
+    run("search", "c.txt", "--save", "kept", c_txt="The Who played\nthe C++ band\nC\n👍\n")
+    for corpus in ("c.txt", "kept"):
+        found = rows(run("search", corpus, "the who", "the zebra", "the c++", "👍")[1])
+        assert [row[0] + row[2] for row in found] == ["the who0", "the who1", "the c++1", "👍3"]
+    assert len(rows(run("search", "c.txt", "the zebra", "--stop-words", "none")[1])) == 2
+
+
+def test_cranfield(run, large):
+    texts, ids, queries, relevant = cranfield()
+    corpus = "".join(json.dumps({"text": text}) + "\n" for text in texts)
+    found = [int(row[2]) for row in rows(run("search", "c.jsonl", *queries, c_jsonl=corpus)[1])]
+    assert ndcg(ids[found].reshape(-1, 10), relevant) >= 0.385
 
 
 def test_snippets_hold_the_matching_words(run):

@@ -55,9 +55,6 @@ class Archive:
         self._members = members
         self.header: dict[str, Any] = json.loads(members.read(HEADER))
 
-    def __contains__(self, name: str) -> bool:
-        return f"{name}.npy" in self._members.namelist()
-
     def array(self, name: str, *types: type, shape: tuple[int | None, ...] = (None,)) -> Array:
         """The array, which must have one of these types. None in `shape` is any length."""
         info = self._members.getinfo(f"{name}.npy")

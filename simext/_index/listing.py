@@ -1,7 +1,7 @@
 """What the commands list from an index of texts: matches that share a term, and groups.
 
-They take an index whose ids are its places, as those of one that has not changed are, and work in
-batches, so that memory does not grow with the number of pairs.
+They take an index that has not changed since it was built or loaded, and work in batches, so that
+memory does not grow with the number of pairs.
 """
 
 from __future__ import annotations
@@ -119,7 +119,7 @@ class Nearest:
 
 
 def connected_groups(search: Search, threshold: float, progress: bool) -> tuple[Array, Array]:
-    """As `duplicate_groups` of a self-join: each member's group number, and its id, in order.
+    """As `duplicate_groups` of a self-join: each member's group number and its place, in order.
 
     Copies are searched as one row, and the pairs are folded into the groups as they are found.
     """

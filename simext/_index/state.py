@@ -128,6 +128,10 @@ class State(Generic[W]):
             self._has_terms = np.concatenate([np.diff(p.matrix.indptr) > 0 for p in self.parts])
         return self._has_terms
 
+    @property
+    def n_empty(self) -> int:
+        return int(np.count_nonzero(~self.live(self.has_terms)))
+
     def scored(self, stored: Matrix) -> Matrix:
         return self.weights.for_core(self.weights.of_rows(stored))
 

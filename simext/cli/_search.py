@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 import simext
+from simext._base.archive import is_archive
 from simext._base.checks import check_k
-from simext._matrix import Array
 from simext.cli._options import (
     CORPUS_HELP,
     add_model_options,
@@ -27,13 +24,12 @@ from simext.cli._options import (
 )
 
 if TYPE_CHECKING:
-    from simext._index.search import Search
+    from simext.corpus import Corpus
+    from simext.text._catalog import Catalog
 
 HEADER = ["query", "rank", "id", "score", "snippet"]
-# Queries from a file or pipe that are answered together, which lets threads share them.
-BATCH = 1024
-# The id or text of the text with a given number.
-Cells = Callable[[int], Any]
+# Queries that are waiting are answered together, about a thousand at most, to keep threads busy.
+BATCH_BYTES = 1 << 15
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -48,114 +44,72 @@ def add_arguments(parser: ArgumentParser) -> None:
     ).required = False
     parser.add_argument("-k", "--k", type=int, default=10, help="texts for each query; default: 10")
     parser.add_argument("--save", metavar="INDEX", help="keep the index, with the ids and texts")
-    add_model_options(
-        parser, measure=None, weighting="bm25", normalize_words="stem", stop_words="english"
-    )
+    add_model_options(parser, measure=None, weighting="bm25", normalize_words="stem")
 
 
 def run(options: Namespace) -> None:
-    from simext._base.archive import is_archive
-
     check_k(options.k, "--k")
     if not options.queries and not options.save:
         raise ValueError("give a QUERY, or - to read queries, or --save to keep the index")
     if options.corpus == "-" and "-" in options.queries:
         raise ValueError("standard input can give the corpus or the queries, not both")
-    with records(options, options.corpus, options.save) as write:
-        saved = options.corpus != "-" and is_archive(options.corpus)
-        search, ids, texts, summarize = _load(options) if saved else _build(options)
-        if options.queries:
-            write.columns(HEADER, _results(search, ids, texts, options))
-    summarize()
-
-
-def _build(options: Namespace) -> tuple[Search, Cells, Cells, Callable[[], None]]:
     if options.save and Path(options.save).resolve().is_relative_to(Path(options.corpus).resolve()):
         raise ValueError(f"{options.save} is the corpus, or in it; choose another file")
+    with records(options, options.corpus, options.save) as write:
+        corpus = None if is_archive(options.corpus) else read(options.corpus, options)
+        catalog = _load(options) if corpus is None else _build(corpus, options)
+        if options.save:
+            catalog.save(options.save)
+        if options.queries:
+            write.columns(HEADER, map(catalog.finder(options.k), _batches(options.queries)))
+    n, n_empty = len(catalog.index), catalog.index._search().state.n_empty
+    if corpus is None:
+        tell(
+            options, f"read {n:,} texts from the index {options.corpus}: {n_empty:,} with no terms"
+        )
+    else:
+        tell_read(options, corpus, n_empty)
+
+
+def _build(corpus: Corpus, options: Namespace) -> Catalog:
+    from simext.text._catalog import Catalog
+
     settings = analysis(options)
     if options.tokens in ("chars", "word_chars") and "normalize_words" not in options.given:
         del settings["normalize_words"]
-    if options.language and "stop_words" not in options.given:
-        del settings["stop_words"]  # English ones are words with meaning in other languages
-    corpus = read(options.corpus, options)
     index = simext.TextIndex(
         corpus.texts, options.measure, weighting=options.weighting, **settings, **running(options)
     )
-    if options.save:
-        index._save(options.save, _packed("names", corpus.ids) | _packed("texts", corpus.texts))
-    search = index._search()
-    n_empty = int(np.count_nonzero(~search.state.has_terms))
-    return (
-        search,
-        corpus.ids.__getitem__,
-        corpus.texts.__getitem__,
-        lambda: tell_read(options, corpus, n_empty),
+    english_words = (
+        options.stop_words is None
+        and options.language in (None, "english")
+        and index._search().state.weights.analyzer.sizes == (1, 1)
     )
+    cells = corpus.ids.__getitem__, corpus.texts.__getitem__
+    return Catalog(index, *cells, "english" if english_words else None)
 
 
-def _load(options: Namespace) -> tuple[Search, Cells, Cells, Callable[[], None]]:
-    from simext._index import storage
+def _load(options: Namespace) -> Catalog:
+    from simext.text._catalog import Catalog
 
-    for name in sorted({*options.given, *["save"] * bool(options.save)}):
-        flag = f"--{name.replace('_', '-')}"
+    if building := ["save"] if options.save else sorted(options.given):
+        flag = f"--{building[0].replace('_', '-')}"
         raise ValueError(f"{options.corpus} is a saved index; {flag} is for making one from texts")
-    search = simext.TextIndex.load(options.corpus, n_jobs=options.jobs)._search()
-    ids: Cells = str
-    texts: Cells = lambda _: ""  # noqa: E731
-    with storage.reading(options.corpus, "TextIndex") as archive:
-        if "texts" in archive:  # a file from TextIndex.save has neither
-            ids, texts = (
-                _unpacked(archive, name, search.state.next_id) for name in ("names", "texts")
-            )
-    state = search.state
-    n_empty = np.count_nonzero(~state.has_terms)
-    line = f"read {len(state):,} texts from the index {os.path.basename(options.corpus)}"
-    return search, ids, texts, lambda: tell(options, f"{line}: {n_empty:,} with no terms")
-
-
-def _packed(name: str, cells: Sequence[str]) -> dict[str, Array]:
-    encoded = [cell.encode(errors="replace") for cell in cells]
-    ends = np.fromiter(chain([0], map(len, encoded)), np.int64, len(encoded) + 1).cumsum()
-    return {name: np.frombuffer(b"".join(encoded), np.uint8), f"{name}_ends": ends}
-
-
-def _unpacked(archive: Any, name: str, n: int) -> Cells:
-    data, ends = (
-        archive.array(name, np.uint8),
-        archive.array(f"{name}_ends", np.int64, shape=(n + 1,)),
-    )
-    return lambda number: data[ends[number] : ends[number + 1]].tobytes().decode(errors="replace")
-
-
-def _results(search: Search, ids: Cells, texts: Cells, options: Namespace) -> Iterator[list[Any]]:
-    from simext._index.listing import Nearest
-    from simext.text._snippets import snippets
-
-    nearest, weights = Nearest(search, options.k), search.state.weights
-    for batch in _batches(options.queries):
-        counts = weights.count(batch, options.jobs)[0]
-        rows, found, scores = nearest(counts)
-        hits = {number: texts(number) for number in np.unique(found).tolist()}
-        yield [
-            np.array(batch, object)[rows],
-            np.arange(len(rows)) - rows.searchsorted(rows) + 1,
-            list(map(ids, found.tolist())),
-            scores.round(6),
-            snippets(weights, counts, rows, found, hits, options.jobs),
-        ]
+    return Catalog.load(options.corpus, options.jobs)
 
 
 def _batches(queries: list[str]) -> Iterator[list[str]]:
-    """Someone who types queries gets each answer at once."""
-    lines = chain.from_iterable(_lines() if query == "-" else [query] for query in queries)
-    size = 1 if "-" in queries and sys.stdin.isatty() else BATCH
-    while batch := list(islice(lines, size)):
-        yield batch
+    for piped, typed in groupby(queries, lambda query: query == "-"):
+        yield from _lines() if piped else [list(typed)]
 
 
-def _lines() -> Iterator[str]:
-    for number, line in enumerate(sys.stdin.buffer, 1):
+def _lines() -> Iterator[list[str]]:
+    """Those that have come, so that a person or program that waits for an answer gets it."""
+    while data := sys.stdin.buffer.read1(BATCH_BYTES):  # type: ignore[union-attr]
+        if not data.endswith(b"\n"):
+            data += sys.stdin.buffer.readline()
         try:
-            yield line.decode("utf-8-sig").rstrip("\r\n")
-        except UnicodeDecodeError:
-            raise ValueError(f"line {number} of the queries is not UTF-8") from None
+            yield [line.decode("utf-8-sig") for line in data.splitlines()]
+        except UnicodeDecodeError as error:
+            raise ValueError(f"the query {error.object!r:.60} is not UTF-8") from None
+        sys.stdout.flush()

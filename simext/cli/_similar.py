@@ -76,7 +76,7 @@ def run(options: Namespace) -> None:
             header = ["id", "match", "score", "text", "match_text"][: 1 + len(shown)]
             found = _matches(search, queries, options.k, options.threshold, progress)
             write.columns(header, _columns(found, *map(_objects, shown)))
-    tell_read(options, corpus, int(np.count_nonzero(~search.state.has_terms)))
+    tell_read(options, corpus, search.state.n_empty)
     if queries is not None:
         tell_read(options, asking, int(np.count_nonzero(np.diff(queries.indptr) == 0)))
 

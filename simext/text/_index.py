@@ -171,13 +171,15 @@ class TextIndex(BaseIndex[TermWeights]):
 
     def save(self, path: Path) -> None:
         """Writes the index to one file, without the texts, or the words of removed ones."""
-        self._save(path, {})
+        self._save(path, {}, {})
 
-    def _save(self, path: Path, more_arrays: Mapping[str, Array]) -> None:
+    def _save(
+        self, path: Path, more_header: dict[str, Any], more_arrays: Mapping[str, Array]
+    ) -> None:
         saved, header, terms, term_weights = self._contents()
         arrays = {f"vocabulary_{name}": array for name, array in terms.items()}
         arrays |= {"term_weights": term_weights, **more_arrays}
-        storage.write(path, "TextIndex", saved, header, arrays)
+        storage.write(path, "TextIndex", saved, header | more_header, arrays)
 
     def _contents(self) -> tuple[storage.Saved, dict[str, Any], dict[str, Array], Array]:
         state = self._settled()

@@ -31,13 +31,8 @@ def snippets(
     spans = dict(zip(long, pairwise(ends), strict=True))
     counts = weights.count(chain.from_iterable(long.values()), n_jobs)[0]
     owners = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-    rarities, worth = (
-        weights.weighting.rarities(queries),
-        np.zeros(counts.shape[1] + queries.shape[1]),
-    )
-    rarities[queries.indices >= len(weights.vocabulary)] = (
-        0  # unknown terms' columns differ by call
-    )
+    queries = queries.keep(queries.indices < len(weights.vocabulary))
+    rarities, worth = weights.weighting.rarities(queries), np.zeros(counts.shape[1])
 
     def best(row: int, number: int) -> str:
         if number not in spans:
