@@ -59,6 +59,7 @@ def test_linkage_under_a_distance():
     for pairs in (
         simext.join(X, measure="euclidean", threshold=2.5),
         [simext.join(X, X, measure="euclidean", threshold=2.5)],
+        simext.Index(X, "euclidean").join(threshold=2.5),
     ):
         assert listed(duplicate_groups(pairs, "average")) == expected and len(expected) > 3
         assert listed(duplicate_groups(pairs, threshold=1.5)) == by_scipy(distances, 1.5, "single")

@@ -14,6 +14,8 @@ from simext._search.results import Pairs
 
 # A mean of scores that all equal the threshold may be rounded to this much below it.
 ROUNDING = 1e-12
+# Stands for a strength of 0, which a sparse matrix would drop.
+FAINTEST = 1e-200
 # A rough cost in seconds, which only decides whether Ctrl-C is watched for.
 PER_PAIR = 1e-7
 
@@ -84,7 +86,7 @@ def _connected(pairs: Pairs, threshold: float | None) -> Array:
 
 def strengths(pairs: Pairs, threshold: float | None) -> tuple[sparse.csr_array, float]:
     """A symmetric matrix of how much closer each pair is than an unlisted one, and the threshold
-    on that scale. A pair that is listed both ways has the mean of its scores.
+    on that scale. A pair that is listed both ways has the closer of its scores.
     """
     sign = 1 if pairs.higher_is_closer else -1
     rows, columns, scores = (array[np.isfinite(pairs.scores)] for array in pairs)
@@ -95,11 +97,9 @@ def strengths(pairs: Pairs, threshold: float | None) -> tuple[sparse.csr_array, 
         loosest = closeness.min() if len(closeness) else 0
     # Two rows that are each within some distance of a third are within twice that of each other.
     unlisted = min(2 * loosest, 0)
-    # The imaginary parts count the listings, and keep a strength of 0 from being dropped.
-    listed = sparse.csr_array((closeness - unlisted + 1j, (rows, columns)), shape=pairs.shape)
-    both = (listed + listed.T).tocsr()
-    both.data = both.data.real / both.data.imag
-    return both, (loosest if threshold is None else sign * threshold) - unlisted
+    strength = np.maximum(closeness - unlisted, FAINTEST)
+    listed = sparse.csr_array((strength, (rows, columns)), shape=pairs.shape)
+    return listed.maximum(listed.T), (loosest if threshold is None else sign * threshold) - unlisted
 
 
 def average_linkage(graph: sparse.csr_array, least: float, sizes: Array) -> Array:

@@ -32,13 +32,18 @@ class Side(NamedTuple):
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("left", metavar="LEFT", help="a table, or a file of lines")
     parser.add_argument("right", nargs="?", metavar="RIGHT", help="without it, LEFT is grouped")
-    for flag, about in (
-        ("--on", "a column to compare, by name or by number from 1; repeat it for several"),
+    for flags, about in (
+        (
+            "--on --text-column",
+            "a column to compare, by name or by number from 1; repeat it for several",
+        ),
         ("--left-on", "the same, for LEFT alone"),
         ("--right-on", "the same, for RIGHT alone"),
         ("--equal", "a column that must be equal, or LEFT_NAME=RIGHT_NAME; may be repeated"),
     ):
-        parser.add_argument(flag, action="append", default=[], metavar="COLUMN", help=about)
+        parser.add_argument(
+            *flags.split(), action="append", default=[], metavar="COLUMN", help=about
+        )
     parser.add_argument(
         "--weights",
         type=weights,
@@ -114,6 +119,10 @@ def _read(path: str, on: list[str], equal: list[str], options: Namespace) -> Sid
     # RIGHT may lack the column if it has only one text, as a list of names does.
     lenient = path != options.left and len(options.on) == 1 and not equal
     table = read_table(path, options, on + equal, second=lenient)
+    if not on and len(table.chosen) > 1:
+        raise ValueError(
+            f"{path}: name the columns to compare with --on; it has {', '.join(table.names)}"
+        )
     taken: set[str] = set()
     names = [free_name(name, "_again", taken) for name in table.names]
     chosen, n = [names[place] for place in table.chosen], len(table.chosen) - len(equal)

@@ -99,7 +99,6 @@ class Matcher:
         links = self._search(everyone, everyone, len(records), MOST_PAIRS)
         shape, direction = (len(records), len(records)), self.measure.higher_is_closer
         graph, least = strengths(Pairs.of(*links, shape, True, self.threshold, direction), None)
-        graph.data = np.maximum(graph.data, 0)
         labels = average_linkage(graph, least, records.sizes)
 
         # The central record has the best total score with its group's rows, its own among them.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -37,6 +38,15 @@ KEPT_PER_EDIT = 0.9
 CHANCE = 0.4
 # Past this many characters, a few edits leave nearly all the n-grams whole.
 LONGEST_EDITED = 256
+MOST_EDITS = int(math.log(CHANCE, KEPT_PER_EDIT))
+# By the longer text's length and the number of edits. It is 0 for nulls, and past either limit.
+EDIT_SIMILARITY = np.pad(
+    [
+        [(1 - edits / length) * KEPT_PER_EDIT**edits for edits in range(MOST_EDITS + 1)]
+        for length in range(1, LONGEST_EDITED + 1)
+    ],
+    [(1, 1), (0, 1)],
+)
 # A rough cost in seconds, which only decides how work is spread over threads.
 PER_PAIR = 2e-7
 # Pairs whose rows or texts are gathered at a time.
@@ -89,27 +99,22 @@ class Field:
 
     def edit_scores(self, a: Array, b: Array, floors: Array | float) -> Array:
         """Edit similarity, or 0 where that is below the floor or below chance."""
-        floors = np.maximum(floors, CHANCE)
-        lengths = self.lengths[a], self.lengths[b]
-        longer = np.maximum(np.maximum(*lengths), 1)
-        # The difference in length is the fewest edits there can be.
-        edits = np.where(longer > LONGEST_EDITED, longer, longer - np.minimum(*lengths))
-        hopeful = np.flatnonzero((_edit_similarity(edits, longer) >= floors) & (a != b))
+        floors = np.broadcast_to(np.maximum(floors, CHANCE), a.shape)
+        scores = np.zeros(len(a))
 
-        def count_edits(begin: int, end: int, _: object) -> None:
-            some = hopeful[begin:end]
-            texts = self.unspaced[a[some]].tolist(), self.unspaced[b[some]].tolist()
-            edits[some] = cpdist(*texts, scorer=OSA.distance, dtype=np.int64)
+        def score(begin: int, end: int, _: object) -> None:
+            x, y, floor = a[begin:end], b[begin:end], floors[begin:end]
+            longer = np.maximum(self.lengths[x], self.lengths[y]).clip(max=LONGEST_EDITED + 1)
+            # The difference in length is the fewest edits there can be.
+            fewest = np.abs(self.lengths[x] - self.lengths[y]).clip(max=MOST_EDITS + 1)
+            some = np.flatnonzero(EDIT_SIMILARITY[longer, fewest] >= floor)
+            texts = self.unspaced[x[some]].tolist(), self.unspaced[y[some]].tolist()
+            edits = cpdist(*texts, scorer=OSA.distance, score_cutoff=MOST_EDITS, dtype=np.int64)
+            found = EDIT_SIMILARITY[longer[some], edits]
+            scores[begin + some] = found * (found >= floor[some])
 
-        n = len(hopeful)
-        run_blocks(count_edits, n, PER_PAIR * n, self.n_jobs, block=PAIRS_AT_ONCE)
-        scores = _edit_similarity(edits, longer)
-        return np.where(scores >= floors, scores, 0.0)
-
-
-def _edit_similarity(edits: Array, lengths: Array) -> Array:
-    kept = KEPT_PER_EDIT ** np.arange(LONGEST_EDITED)
-    return (1 - edits / lengths) * kept.take(edits, mode="clip")
+        run_blocks(score, len(a), PER_PAIR * len(a), self.n_jobs, block=PAIRS_AT_ONCE)
+        return scores
 
 
 def score_sharing(share: float, measure: Measure) -> float:
