@@ -1,4 +1,5 @@
-/* Finds exact copies with a hash table of rows. Rows of equal hash are compared in full. */
+/* Finds exact copies with a hash table, comparing rows of equal hash in full; and keeps the first
+ * of each close pair. */
 #include "text/copies.h"
 
 enum { LOOK_AHEAD = 16 }; /* rows between asking for a cell and reading it */
@@ -44,4 +45,13 @@ simext_status first_copies(const int64_t *indptr, const int32_t *indices, const 
     bool failed = memory.failed;
     arena_free(&memory);
     return failed ? SIMEXT_NO_MEMORY : is_raised(cancel) ? SIMEXT_CANCELLED : SIMEXT_OK;
+}
+
+void keep_firsts(const int64_t *rows, const int64_t *columns, int64_t n_pairs, bool symmetric,
+                 uint8_t *keep) {
+    /* In either order, a row's fate is settled before it is met as the earlier of a pair. */
+    for (int64_t i = 0; i < n_pairs; i++) {
+        if ((symmetric || rows[i] > columns[i]) && keep[MIN(rows[i], columns[i])])
+            keep[MAX(rows[i], columns[i])] = 0;
+    }
 }

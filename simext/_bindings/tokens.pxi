@@ -64,6 +64,7 @@ cdef extern from "text/grams.h" nogil:
 cdef extern from "text/copies.h" nogil:
     simext_status c_first_copies "first_copies" (
         const int64_t *, const int32_t *, const double *, int64_t, const int32_t *, int64_t *)
+    void c_keep_firsts "keep_firsts" (const int64_t *, const int64_t *, int64_t, bint, uint8_t *)
 
 TEXT_LIMIT = MAX_TEXT_BYTES
 GRAM_LIMIT = LONGEST_GRAM
@@ -201,3 +202,10 @@ def first_copies(indptr, indices, values, cancel):
                                 n_rows, <int32_t *>given[3], <int64_t *>given[4])
     check(status)
     return firsts
+
+
+def keep_firsts(rows, columns, int64_t n_rows, bint symmetric):
+    keep = np.ones(n_rows, np.bool_)
+    c_keep_firsts(<int64_t *>address(rows), <int64_t *>address(columns), len(rows), symmetric,
+                  <uint8_t *>address(keep))
+    return keep

@@ -34,10 +34,11 @@ class TextVectorizer(Vectorizer, TransformerMixin, TextEstimator, auto_wrap_outp
     Parameters
     ----------
     weighting : str
-        "count", "binary", "tfidf" (scikit-learn's), "sublinear" (the same on 1 + ln tf), "bm25",
-        "blab" (the BLAB-SM paper's eq. 9) or "entropy", which needs labels.
+        "count", "binary", "tfidf" (scikit-learn's), "sublinear" (the same on 1 + ln tf), "bm25" or
+        "bm25(k1=1.2,b=.75)", "blab" (the BLAB-SM paper's eq. 9), or "entropy", which needs labels.
     stop_words : str, collection of str, or None
-        "english", another language of NLTK's, or the words. Character n-grams keep them.
+        "english", another language of NLTK's, or the words, in any case. Character n-grams keep
+        them.
     normalize_words : str, mapping, callable or None
         "lemma" (WordNet's nouns), "stem" (Snowball) or "synonym" (the first word of the first
         WordNet sense). A word that a mapping or callable turns into "" or None is dropped.
@@ -50,7 +51,7 @@ class TextVectorizer(Vectorizer, TransformerMixin, TextEstimator, auto_wrap_outp
         By default (1, 1) for words and (3, 3) for characters.
     lowercase : bool
     strip_accents : bool
-        Read "Café" as "Cafe".
+        Read "Café" as "Cafe", and "Łódź" as "Lodz".
     min_length : int
         The fewest characters in a word.
     language : str, optional

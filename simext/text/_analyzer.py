@@ -41,7 +41,7 @@ TEXT_BYTES = 16
 MOST_DRAWN = 1024
 
 
-def check_texts(texts: Any) -> Iterable[str]:
+def check_texts(texts: Any, name: str = "texts") -> Iterable[str]:
     """A string is an iterable too, as is a table or a dict, of its columns or keys."""
     if (
         isinstance(texts, str | bytes | os.PathLike | Mapping)
@@ -49,7 +49,7 @@ def check_texts(texts: Any) -> Iterable[str]:
         or len(getattr(texts, "shape", [0])) != 1
     ):
         raise TypeError(
-            f"texts must be a list or other iterable of strings, not one {type(texts).__name__}"
+            f"{name} must be a list or other iterable of strings, not one {type(texts).__name__}"
         )
     # Arrow's columns yield their own scalars, and pandas' yield slowly.
     return np.asarray(texts, object) if hasattr(texts, "__array__") else texts
@@ -76,7 +76,7 @@ class Analyzer:
     def of(cls, options: Mapping[str, Any]) -> Analyzer:
         """From a user's options."""
         for name in options:
-            if name not in (*OPTIONS, "matching", "version"):
+            if name not in OPTIONS:
                 raise TypeError(
                     f"{name!r} is not an argument here, nor one of the options for terms: "
                     f"{', '.join(OPTIONS)}"
@@ -133,12 +133,12 @@ class Analyzer:
         self, texts: Iterable[str], n_jobs: int | None, progress: bool = False, named: bool = True
     ) -> Counted:
         """Reads the texts once. Unless `named`, n-grams get columns that can never be named."""
-        texts, rules = check_texts(texts), self._word_rules()
+        rules = self._word_rules()
         by_words = isinstance(self.tokens, str) and not self.by_characters
         phrases = rules.stop_phrases(str(self.tokens)) if by_words else None
         packed = (
             (batch, *self._packed(batch, first, rules.fold_text, phrases))
-            for first, batch in _in_batches(texts)
+            for first, batch in in_batches(texts)
         )
         known, batches, terms = _core.Dictionary(), [], list[str]()
         bare = _BareTexts(rules.fold_text)
@@ -251,9 +251,9 @@ class _BareTexts:
         return [one._replace(numbers=np.asarray(one.numbers) + len(self.terms)) for one in batches]
 
 
-def _in_batches(texts: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+def in_batches(texts: Iterable[str], name: str = "texts") -> Iterator[tuple[int, list[str]]]:
     """Each with its first text's position. At least one, even of no texts."""
-    texts, first, size, step = iter(texts), 0, 0, 8
+    texts, first, size, step = iter(check_texts(texts, name)), 0, 0, 8
     batch: list[str] = []
     while drawn := list(islice(texts, step)):
         if size >= BATCH_BYTES:
@@ -264,7 +264,7 @@ def _in_batches(texts: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
         except TypeError:
             place = [isinstance(text, str) for text in drawn].index(False)
             raise TypeError(
-                f"texts[{first + len(batch) + place}] is {drawn[place]!r:.40}, not a string"
+                f"{name}[{first + len(batch) + place}] is {drawn[place]!r:.40}, not a string"
             ) from None
         batch += drawn
         size += added

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import io
 import zipfile
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 
@@ -31,16 +31,6 @@ def _lemmas() -> dict[str, str]:
     """WordNet's rules take the "s" off any word that is then a noun, plural or not."""
     table = english_table("lemma")
     return {word: table[word] for word in table if not word.endswith("ss") and word != "alas"}
-
-
-@contextmanager
-def needing_nltk_data(package: str) -> Iterator[None]:
-    try:
-        yield
-    except LookupError:
-        raise LookupError(
-            f"NLTK's {package} data is not installed; run: python -m nltk.downloader {package}"
-        ) from None
 
 
 @cache

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Iterable, Mapping
 from itertools import count, repeat
 from typing import Any
@@ -81,6 +82,12 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self._grams) + self._n_names
 
+    def __sizeof__(self) -> int:
+        """Roughly, for Dask to weigh the cost of moving it."""
+        return self._grams.table.nbytes + sys.getsizeof("") * (
+            len(self._grams.words) + self._n_names
+        )
+
     def names(self, columns: Any = None) -> list[str]:
         if columns is None:
             return self._grams.names() + self._names[: self._n_names]
@@ -104,15 +111,21 @@ class Vocabulary:
             columns[others] = self._find_names(terms.names(others))
         return columns
 
+    def find_all(self, other: Vocabulary, n_jobs: int | None) -> Array:
+        """The column here of each of the other's, or -1."""
+        parts = (other._grams, other._names[: other._n_names])
+        found = (self.find(terms, n_jobs) for terms in parts if terms)
+        return np.concatenate([np.empty(0, np.int32), *found])
+
     def plus(self, names: list[str]) -> Vocabulary:
         """With these new terms after the others, in time that does not grow with the others."""
+        if len(self._names) > self._n_names:
+            return Vocabulary(self._names[: self._n_names] + names, self._grams)
         grown = Vocabulary((), self._grams)
-        if len(self._names) == self._n_names:
-            grown._names, grown._columns = self._names, self._columns_by_name()
-            grown._columns.update(zip(names, count(len(self))))
-        else:
-            grown._names = self._names[: self._n_names]
+        grown._names, grown._columns = self._names, self._columns_by_name()
+        # The list first, so that if this is interrupted the next call sees it and copies.
         grown._names += names
+        grown._columns.update(zip(names, count(len(self))))
         grown._n_names = len(grown._names)
         return grown
 
