@@ -4,9 +4,10 @@
 void svm_fold(const svm_rows *rows, const uint8_t *kinds, int32_t n_shared, int32_t *lines,
               float *shares, int64_t *indptr, int32_t *columns, float *values) {
     int64_t n = indptr[0] = 0;
+    int32_t width = n_shared;
     for (int64_t i = 0; i < rows->n_rows; i++) {
         double lengths[SVM_KINDS] = {0};
-        int32_t own = n_shared + (int32_t)i * SVM_KINDS;
+        int32_t own[SVM_KINDS] = {0};
         for (int64_t j = rows->indptr[i]; j < rows->indptr[i + 1]; j++) {
             int32_t column = rows->columns[j];
             if (lines[column] < 0) {
@@ -19,14 +20,14 @@ void svm_fold(const svm_rows *rows, const uint8_t *kinds, int32_t n_shared, int3
         for (int kind = 0; kind < SVM_KINDS; kind++) {
             if (lengths[kind] == 0) continue;
             lengths[kind] = sqrt(lengths[kind]);
-            columns[n] = own + kind;
+            columns[n] = own[kind] = width++;
             values[n++] = (float)lengths[kind];
         }
         indptr[i + 1] = n;
         for (int64_t j = rows->indptr[i]; j < rows->indptr[i + 1]; j++) {
             int32_t column = rows->columns[j];
             if (lines[column] >= 0) continue;
-            lines[column] = own + kinds[column];
+            lines[column] = own[kinds[column]];
             shares[column] = (float)(rows->values[j] / lengths[kinds[column]]);
         }
     }

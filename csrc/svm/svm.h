@@ -50,7 +50,7 @@ enum { SVM_KINDS = 3 };
 
 /* Columns that one row alone has only add to its score with itself, so those of a kind can be one
  * column. `lines` comes with each shared column's new number, and -1 for the others, which get
- * n_shared + row * SVM_KINDS + kind. A query's values in those must be multiplied by `shares`.
+ * numbers from n_shared on. A query's values in those must be multiplied by `shares`.
  * The folded rows need no more room than the rows. */
 void svm_fold(const svm_rows *rows, const uint8_t *kinds, int32_t n_shared, int32_t *lines,
               float *shares, int64_t *indptr, int32_t *columns, float *values);

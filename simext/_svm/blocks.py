@@ -23,7 +23,7 @@ CACHE_BYTES = 1 << 29
 # The block's own square of scores then fits in a core's cache.
 BLOCK = 256
 # More passes within a block cost little, but gain little while the other blocks still move.
-PASSES_IN_BLOCK = 20
+PASSES_IN_BLOCK = 5
 # Rough costs in seconds, which only decide how work is spread over threads.
 PER_SCORE = 2e-10
 # Queries times support vectors that are scored at once.

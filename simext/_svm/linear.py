@@ -93,7 +93,7 @@ def solve(
     groups = [groups_of(problem.costs.n_machines) for problem in problems]
     jobs = [(problem, one) for problem, own in zip(problems, groups, strict=True) for one in own]
     seconds = sum(USUAL_PASSES * PER_VALUE * len(problem.rows.values) for problem, _ in jobs)
-    trained = iter(_each(train, jobs, seconds, n_jobs, progress))
+    trained = iter(each(train, jobs, seconds, n_jobs, progress))
     solutions = []
     for problem, own in zip(problems, groups, strict=True):
         duals, violations, passes, decisions = zip(*islice(trained, len(own)), strict=True)
@@ -108,7 +108,7 @@ def solve(
     return solutions
 
 
-def _each(
+def each(
     task: Callable[[Any, Array | None], Any],
     jobs: Sequence[Any],
     seconds: float,
@@ -150,7 +150,7 @@ class Weights:
             return table
 
         seconds = PER_VALUE * len(rows.values) * len(self.groups)
-        self.tables = _each(add_up, self.groups, seconds, n_jobs)
+        self.tables = each(add_up, self.groups, seconds, n_jobs)
 
     def decide(self, rows: Matrix, n_jobs: int | None) -> Array:
         """Each native row's decision by each machine."""
