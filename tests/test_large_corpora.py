@@ -47,3 +47,9 @@ def test_synonym_protocol(large):
     ours = {(row["measure"], row["steps"]): row["accuracy"] for row in scores}
     assert ours["cosine", "T"] >= 0.906 and ours["cosine", "TMA"] >= 0.93
     assert ours["jaccard", "TMA"] >= max(0.92, ours["jaccard", "TM"])
+
+
+@pytest.mark.parametrize("name", ["bbc", "webkb"])
+def test_the_verdict_decides(large, name):
+    ranking = simext.compare(large(name), reference=False).ranking
+    assert min(row["difference"] for row in ranking if row["tied"]) > -0.015

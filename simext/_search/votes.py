@@ -8,7 +8,7 @@ A tie goes to the class of the nearest tied neighbour.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -196,27 +196,3 @@ def vote_shares(neighbors: Array, labels: Array, weights: str) -> Array:
     tied = np.flatnonzero(shares.argmax(axis=1) != winners)
     shares[tied, winners[tied]] = np.nextafter(shares[tied].max(axis=1), 1)
     return shares
-
-
-def count_votes(
-    labels: Array, voting: Array, weights: str, n_classes: int, default: int
-) -> Iterator[tuple[Array, Array]]:
-    """Yields the winners and each class's votes after 1, 2, ... neighbours, reusing the arrays.
-
-    `labels` and `voting` have a line of neighbours for each query. A tie goes to the class of the
-    nearest tied neighbour, and a query with no voter gets `default`.
-    """
-    n, k = labels.shape
-    starts = np.arange(n) * n_classes
-    votes, first_seen = np.zeros(n * n_classes), np.full(n * n_classes, k)
-    winners, most, winners_seen = np.full(n, default), np.zeros(n), np.zeros(n, int)
-    for rank, (label, counted) in enumerate(zip(labels.T.copy(), voting.T.copy(), strict=True)):
-        cells = starts + label
-        votes[cells] = total = votes[cells] + counted * (
-            1 if weights == "uniform" else (rank + 1) ** -0.5
-        )
-        first_seen[cells] = seen = np.minimum(first_seen[cells], np.where(counted, rank, k))
-        leads = (total > most) | ((total == most) & (seen < winners_seen))
-        for kept, new in ((winners, label), (most, total), (winners_seen, seen)):
-            np.copyto(kept, new, where=leads)
-        yield winners, votes.reshape(n, n_classes)

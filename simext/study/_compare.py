@@ -8,10 +8,11 @@ from typing import Any
 
 from simext._base.checks import check_k
 from simext._measures import MeasureLike, as_measure
-from simext._search.votes import WEIGHTS
+from simext._search.votes import check_weights
 from simext.corpus import Corpus
 from simext.study import _paper_kmeans, _paper_knn, _paper_synonyms, _restarts, _validation
 from simext.study._cells import Labelled
+from simext.study._code import ESTIMATORS
 from simext.study._papers import PAPERS
 from simext.study._plan import Features, Plan
 from simext.study._result import Study
@@ -29,6 +30,9 @@ def compare(
     weightings: str | Iterable[str] | None = None,
     features: Features | Iterable[Features] | None = None,
     k: int | Iterable[int] | None = None,
+    classifiers: str | Iterable[str] | None = None,
+    baseline: MeasureLike | None = None,
+    reference: bool | None = None,
     task: str = "classify",
     protocol: str | None = None,
     folds: int | None = None,
@@ -55,6 +59,13 @@ def compare(
     k : list of int, optional
         Numbers of neighbours to choose among (by default 1 to 30), or of clusters (by default the
         number of classes).
+    classifiers : list of "knn", "centroid" or "kernel", optional
+        By default "knn".
+    baseline : str or Measure, optional
+        Also test each candidate against this one: a candidate's name, or a measure, which is
+        taken with the first of each other setting.
+    reference : bool, optional
+        False leaves out the row for TextClassifier, which is outside the test.
     task : "classify" or "cluster"
     protocol : "blab", "stb" or "synonym", optional
         Run that paper's experiment in place of cross-validation.
@@ -71,7 +82,8 @@ def compare(
     progress : bool
     **analysis
         TextVectorizer's tokens, ngram_range, lowercase, strip_accents, min_length, stop_words,
-        normalize_words and language.
+        normalize_words and language. A list tries each, as in ``stop_words=["english", None]``
+        or ``ngram_range=[(1, 1), (1, 2)]``.
 
     Examples
     --------
@@ -80,10 +92,13 @@ def compare(
     >>> study.ranking[0]["accuracy"], study.ranking[0]["alike"]
     (1.0, ['dice'])
     """
+    classifiers = _listed(classifiers)
+    if weights is not None:
+        check_weights(weights)
     for name, value, allowed in (
         ("task", task, TASKS),
         ("protocol", protocol, (None, *PAPERS, "synonym")),
-        ("weights", weights, (None, *WEIGHTS)),
+        *(("classifiers", one, tuple(ESTIMATORS)) for one in classifiers),
     ):
         if value not in allowed:
             raise ValueError(
@@ -96,13 +111,18 @@ def compare(
     if not isinstance(random_state, Integral | None):
         raise TypeError(f"random_state must be a whole number or None, not {random_state!r}")
     for name in analysis:
-        if name in ("measure", "weighting"):
+        if name in ("measure", "weighting", "classifier"):
             raise TypeError(f"compare has no argument {name!r}; it takes {name}s=")
     plan = Plan(
+        task,
+        protocol,
         list(dict.fromkeys(map(as_measure, _listed(measures)))),
         _listed(weightings),
         [n if n == "all" else check_k(n, "features") for n in _listed(features)],
+        classifiers,
         sorted(map(check_k, _listed(k))),
+        baseline,
+        reference,
         folds,
         weights,
         metric,

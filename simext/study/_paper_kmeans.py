@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 from simext._base.threads import progress_bar
 from simext._measures import measure
-from simext.estimators._centroids import KMeans
-from simext.study._cells import (
-    Labelled,
-    averaged,
-    clustering_row,
-    grouped,
-)
+from simext.study._cells import Labelled, clustering_row
 from simext.study._papers import FIXED, Paper, conclude, paper_rows, placed, points
 from simext.study._plan import Plan
-from simext.study._result import Study, Table
+from simext.study._record import Table, averaged, grouped
+from simext.study._result import Study
 
 
 def cluster(corpora: Sequence[Labelled], plan: Plan, paper: Paper) -> Study:
@@ -24,7 +20,7 @@ def cluster(corpora: Sequence[Labelled], plan: Plan, paper: Paper) -> Study:
     measures = plan.measures or [
         measure(name, **({"penalty": 0.01} if name == "smtp" else {})) for name in paper.measures
     ]
-    seeds = range(plan.seed or 0, (plan.seed or 0) + (plan.folds or 5))
+    seeds = range(plan.random_state or 0, (plan.random_state or 0) + (plan.folds or 5))
     study = Study(
         f"The {paper.name} paper's clustering: k-means from random documents, for at most 50 "
         f'passes, averaged over {len(seeds)} seeds. Centre "mean" is the paper\'s plain mean, and '
@@ -32,7 +28,7 @@ def cluster(corpora: Sequence[Labelled], plan: Plan, paper: Paper) -> Study:
         "purity",
     )
     counts = [
-        plan.ks or sorted({k or len(corpus.classes) for k in paper.cluster_counts})
+        plan.k or sorted({k or len(corpus.classes) for k in paper.cluster_counts})
         for corpus in corpora
     ]
     with progress_bar(
@@ -40,6 +36,7 @@ def cluster(corpora: Sequence[Labelled], plan: Plan, paper: Paper) -> Study:
     ) as advance:
         for corpus, ks in zip(corpora, counts, strict=True):
             rows = paper_rows(corpus.texts, paper, plan.n_jobs)
+            study.corpora.append(corpus.sizes(rows))
             for k, one, centre, seed in product(ks, measures, ("mean", "ours"), seeds):
                 cell = {
                     "corpus": corpus.name,
@@ -48,25 +45,20 @@ def cluster(corpora: Sequence[Labelled], plan: Plan, paper: Paper) -> Study:
                     "features": "all",
                     "centre": centre,
                 }
-                model = KMeans(
+                ours = "direction" if one.centre == "mean" else "auto"
+                scores = clustering_row(
+                    rows,
+                    corpus.labels,
                     k,
                     one,
+                    seed,
+                    "davies_bouldin" in paper.cluster_metrics,
                     init="random",
-                    n_init=1,
                     max_iter=50,
-                    random_state=seed,
-                    centre=centre
-                    if centre == "mean"
-                    else "direction"
-                    if one.centre == "mean"
-                    else "auto",
+                    centre=ours if centre == "ours" else centre,
                     n_jobs=plan.n_jobs,
                 )
-                study.scores.append(
-                    clustering_row(
-                        cell, rows, corpus.labels, model, "davies_bouldin" in paper.cluster_metrics
-                    )
-                )
+                study.scores.append(cell | scores)
                 advance(1)
     shown = [*paper.cluster_metrics, "seconds"]
     cells = averaged(study.scores, ["corpus", "k", "measure", "centre"], shown)
@@ -87,6 +79,7 @@ def cluster(corpora: Sequence[Labelled], plan: Plan, paper: Paper) -> Study:
     conclude(
         study,
         averaged(grouped(cells, "centre")["ours",], ["corpus", "measure"], shown),
-        "mean purity with our centres",
+        "purity with our centres, averaged over the seeds and values of k",
+        replace(plan, measures=measures, folds=len(seeds), random_state=seeds[0]),
     )
     return study

@@ -3,27 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
-from sklearn.model_selection import train_test_split
 
 from simext import stats
 from simext._base.threads import progress_bar
 from simext._matrix import select_columns
-from simext._measures import Measure, measure
+from simext._measures import measure
+from simext._search.votes import Voters, winners_at
 from simext.metrics import score_predictions
-from simext.study._cells import (
-    Labelled,
-    Voters,
-    averaged,
-    classification_rows,
-    grouped,
-)
+from simext.study._cells import Labelled, classification_rows
 from simext.study._papers import FIXED, METRICS, Paper, conclude, paper_rows, placed, points
 from simext.study._plan import Plan
-from simext.study._result import Confusion, Row, Study, Table
+from simext.study._record import Confusion, Row, Table, averaged, grouped
+from simext.study._result import Study
 from simext.text._weighting import column_totals, heaviest
 
 FEATURES = (10, 50, 100, 200, 350, 3000, 6000, "all")
@@ -31,11 +26,14 @@ KS = range(1, 120, 2)
 
 
 def classify(corpora: Sequence[Labelled], plan: Plan, paper: Paper) -> Study:
+    from sklearn.model_selection import train_test_split
+
     plan.refuse(f"the {paper.name} protocol", *FIXED, "folds")
+    seed = 42 if plan.random_state is None else plan.random_state
     measures, features, ks = (
         plan.measures or [measure(name) for name in paper.measures],
         plan.features or FEATURES,
-        plan.ks or KS,
+        plan.k or KS,
     )
     study = Study(
         f"The {paper.name} paper's experiment: majority vote of k neighbours on one stratified "
@@ -57,7 +55,7 @@ def classify(corpora: Sequence[Labelled], plan: Plan, paper: Paper) -> Study:
             train, test = train_test_split(
                 np.arange(rows.shape[0]),
                 test_size=0.3,
-                random_state=42 if plan.seed is None else plan.seed,
+                random_state=seed,
                 stratify=corpus.labels,
             )
             totals, parts, best = (
@@ -71,12 +69,12 @@ def classify(corpora: Sequence[Labelled], plan: Plan, paper: Paper) -> Study:
                     if n_terms == "all"
                     else select_columns(parts, heaviest(totals, int(n_terms)))
                 )
-                voters = Voters(train_rows, corpus.labels[train], n_classes, plan.n_jobs)
                 for one in measures:
                     started = perf_counter()
-                    predictions = voters.predict(
-                        voters.search(test_rows, one, max(ks), fillers_vote=True), ks, "uniform"
+                    neighbors, _ = Voters.of(train_rows, one, plan.n_jobs).search(
+                        test_rows, max(ks), fillers_vote=True, n_jobs=plan.n_jobs
                     )
+                    predictions = winners_at(neighbors, corpus.labels[train], ks, "uniform")
                     scores = score_predictions(corpus.labels[test], predictions, n_classes)
                     cell = {
                         "corpus": corpus.name,
@@ -89,21 +87,21 @@ def classify(corpora: Sequence[Labelled], plan: Plan, paper: Paper) -> Study:
                     )
                     if scores["accuracy"].max() > best:
                         line, best = int(scores["accuracy"].argmax()), scores["accuracy"].max()
-                        table = confusion_matrix(
-                            corpus.labels[test], predictions[line], labels=range(n_classes)
-                        )
-                        confusion = Confusion(
+                        confusion = Confusion.of(
                             f"{corpus.name}: {one}, {n_terms} terms, k = {ks[line]}",
                             corpus.classes,
-                            table,
+                            corpus.labels[test],
+                            predictions[line],
                         )
                     advance(1)
             study.confusions.append(confusion)
-    _tabulate(study, measures)
+            study.corpora.append(corpus.sizes(rows))
+    _tabulate(study, replace(plan, measures=measures, features=features, random_state=seed))
     return study
 
 
-def _tabulate(study: Study, measures: Sequence[Measure]) -> None:
+def _tabulate(study: Study, plan: Plan) -> None:
+    measures = plan.measures
     cells = averaged(study.scores, ["corpus", "features", "measure"], [*METRICS, "seconds"])
     winners = []
     for (corpus, features), rows in grouped(cells, "corpus", "features").items():
@@ -140,7 +138,7 @@ def _tabulate(study: Study, measures: Sequence[Measure]) -> None:
                     ],
                 )
             )
-    conclude(study, means, "accuracy averaged over feature counts and k")
+    conclude(study, means, "accuracy averaged over feature counts and k", plan)
 
 
 def _tests(name: str, scores: list[float], own: list[float]) -> Row:

@@ -3,32 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from time import perf_counter
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
 
+import simext
 from simext._base.threads import progress_bar
 from simext._measures import measure
-from simext.estimators._synonyms import SynonymClassifier
 from simext.metrics import score_predictions
-from simext.study._cells import (
-    Labelled,
-    averaged,
-    classification_rows,
-    grouped,
-)
+from simext.study._cells import Labelled, classification_rows
 from simext.study._papers import FIXED, METRICS, conclude
 from simext.study._plan import Plan
-from simext.study._result import Confusion, Study, Table
+from simext.study._record import Confusion, Table, averaged, grouped
+from simext.study._result import Study
 
 TEXTS_PER_CLASS = 100
 SYNONYM_MEASURES = ("cover", "jaccard", "tanimoto", "cosine", "shared_surprisal")
 
 
 def synonym(corpora: Sequence[Labelled], plan: Plan) -> Study:
-    plan.refuse("the synonym protocol", *FIXED, "features", "ks", "folds")
+    plan.refuse("the synonym protocol", *FIXED, "features", "k", "folds")
     measures = plan.measures or [measure(name) for name in SYNONYM_MEASURES]
     study = Study(
         f"The synonym paper's experiment: each of a class's first {TEXTS_PER_CLASS} texts gets "
@@ -51,7 +47,7 @@ def synonym(corpora: Sequence[Labelled], plan: Plan) -> Study:
             for one, (a, m, t) in product(measures, product((False, True), repeat=3)):
                 started, steps = perf_counter(), "T" * t + "M" * m + "A" * a or "no steps"
                 weighting = "binary" if one.name == "tanimoto" else "count"
-                model = SynonymClassifier(
+                model = simext.SynonymClassifier(
                     one, trim=t, drop_common=m, emphasize=a, weighting=weighting, n_jobs=plan.n_jobs
                 )
                 predicted = model.fit(texts, labels).leave_one_out()
@@ -66,13 +62,15 @@ def synonym(corpora: Sequence[Labelled], plan: Plan) -> Study:
                 study.scores += classification_rows(cell, [1], 0, scores, perf_counter() - started)
                 if scores["accuracy"][0] > best:
                     best = scores["accuracy"][0]
-                    confusion = Confusion(
+                    confusion = Confusion.of(
                         f"{corpus.name}: {one}, {steps}",
                         corpus.classes,
-                        confusion_matrix(labels, predicted),
+                        labels,
+                        predicted,
                     )
                 advance(1)
             study.confusions.append(confusion)
+            study.corpora.append(corpus.sizes())
     for (name,), rows in grouped(study.scores, "corpus").items():
         lines = [
             {
@@ -87,5 +85,6 @@ def synonym(corpora: Sequence[Labelled], plan: Plan) -> Study:
         study,
         averaged(study.scores, ["corpus", "measure", "steps"], [*METRICS, "seconds"]),
         "accuracy",
+        replace(plan, measures=measures),
     )
     return study

@@ -10,16 +10,15 @@ import numpy as np
 
 from simext._matrix import Matrix, as_matrix
 from simext._measures import Measure
-from simext.estimators._vectorizer import TextVectorizer
-from simext.study._cells import (
-    grouped,
-)
-from simext.study._result import Row, Study, Table
+from simext.study._code import record_settings
+from simext.study._plan import Plan
+from simext.study._record import Record, Row, Table, grouped
 from simext.text._lexicon import english_table
+from simext.text._vectorizer import Vectorizer
 
 METRICS = ("accuracy", "precision", "recall", "f1", "g_mean", "amp")
 LOWER_IS_BETTER = ("entropy", "davies_bouldin")
-FIXED = ("weightings", "weights", "metric", "analysis")
+FIXED = ("weightings", "weights", "metric", "analysis", "classifiers", "baseline", "reference")
 
 
 class Paper(NamedTuple):
@@ -62,7 +61,7 @@ def _long_lemma(word: str) -> str:
 
 def paper_rows(texts: list[str], paper: Paper, n_jobs: int | None = None) -> Matrix:
     return as_matrix(
-        TextVectorizer(
+        Vectorizer(
             paper.weighting, "english", _long_lemma, tokens="letters", n_jobs=n_jobs
         ).fit_transform(texts)
     )
@@ -94,7 +93,8 @@ def placed(rows: list[Row], metric: str, places: int) -> list[tuple[str, str]]:
     ]
 
 
-def conclude(study: Study, means: list[Row], what: str) -> None:
+def conclude(study: Record, means: list[Row], what: str, plan: Plan) -> None:
+    record_settings(study, plan)
     for (corpus,), rows in grouped(means, "corpus").items():
         rows = sorted(rows, key=lambda row: -row[study.metric])
         study.ranking += rows

@@ -3,102 +3,132 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping
 from statistics import median_low
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
 
 from simext import stats
-from simext.study._cells import (
-    Labelled,
-    averaged,
-    grouped,
-)
+from simext._matrix import Array
+from simext.study import _verdict
+from simext.study._code import describe_winner, record_settings
+from simext.study._grid import Candidate, term_settings
 from simext.study._plan import Plan
-from simext.study._result import Row, Study, Table
-from simext.study._verdict import Test, p_values_against_leader, sentence
-
-CHOICES = ("measure", "weighting", "features")
-Candidate = tuple[object, ...]  # its CHOICES
+from simext.study._record import Record, Row, Table
 
 
-def _name(candidate: Candidate, plan: Plan) -> str:
-    measure, weighting, features = candidate
-    details = [str(weighting)] * (len(plan.weightings) > 1) + [f"{features} terms"] * (
-        len(plan.features) > 1
-    )
-    return f"{measure} [{', '.join(details)}]" if details else str(measure)
+class Entry(NamedTuple):
+    """How one candidate did on one corpus."""
+
+    scores: dict[str, float]  # the study's metric comes first
+    k: int | None
+    seconds: float
+    paired: Array  # its score on each of the items that the test pairs
+
+
+def first_alike(results: Mapping[Candidate, Hashable]) -> dict[Candidate, Candidate]:
+    """For each candidate, the first that differs only in measure and has the same results."""
+    firsts: dict[Hashable, Candidate] = {}
+    return {one: firsts.setdefault((one[1:], result), one) for one, result in results.items()}
 
 
 def rank(
-    study: Study,
+    study: Record,
+    corpus: str,
     title: str,
-    rows: list[Row],
-    repeat: str,
-    firsts: dict[Candidate, Candidate],
-    test: Test,
-    shown: list[str],
+    entries: Mapping[Candidate, Entry],
+    firsts: Mapping[Candidate, Candidate],
     plan: Plan,
+    groups: Array | None = None,
+    inflation: float = 1.0,
 ) -> Row:
-    """Adds one corpus's ranking, table and sentence to the study, and returns the leader's row."""
-    metric, groups = study.metric, grouped(rows, *CHOICES)
-    shown = list(dict.fromkeys([metric, *shown]))
-    named = {_name(candidate, plan): candidate for candidate in dict.fromkeys(firsts.values())}
-    repeats = {
-        name: np.array([row[metric] for row in averaged(groups[one], [repeat], [metric])])
-        for name, one in named.items()
-    }
-    p_values, ranking, table = p_values_against_leader(repeats, test), [], []
-    for name, p_value in p_values.items():
-        group = groups[named[name]]
-        (means,) = averaged(group, ["corpus", *CHOICES], shown)
-        alike = [str(other[0]) for other, first in firsts.items() if first == named[name] != other]
-        rest = {
-            "k": median_low(row["k"] for row in group),
-            "seconds": sum(row["seconds"] for row in group),
-            "p": p_value,
-        }
-        ranking.append({"name": name, **means, **rest, "alike": alike})
-        table.append(
+    """Adds one corpus's ranking, tables and sentences to the study. Returns the leader's row."""
+    named = {candidate.name(plan): candidate for candidate in entries}
+    paired = {name: entries[candidate].paired for name, candidate in named.items()}
+    options: dict[str, Any] = {"alpha": plan.alpha, "groups": groups, "inflation": inflation}
+    ranking: list[Row] = []
+    interval, lines = f"{100 * (1 - plan.alpha):.6g}% interval", []
+    for name, found in stats.against_best(paired, **options).items():
+        candidate, (scores, k, seconds, _) = named[name], entries[named[name]]
+        alike = [other.measure for other, first in firsts.items() if first == candidate != other]
+        row = {"name": name, **candidate.scored(corpus, scores), "k": k, "seconds": seconds}
+        row |= {"difference": found.difference, "interval": list(found.interval)}
+        row |= {"p": found.p_value if ranking else None, "tied": found.tied, "alike": alike}
+        lines.append(
             {
                 "measure": name,
-                **{key: means[key] for key in shown},
-                **rest,
+                **scores,
+                "difference": row["difference"] if ranking else None,
+                interval: row["interval"] if ranking else None,
+                **{key: row[key] for key in ("p", "tied", "k", "seconds")},
                 "alike": ", ".join(alike),
             }
         )
+        ranking.append(row)
+    sentence = _verdict.of_leader(corpus, study.metric, ranking, plan.alpha)
+    for row in study.reference:
+        if row["corpus"] == corpus:
+            lines.append(
+                {key: row.get(key) for key in lines[0]} | {"measure": f"{row['name']} (reference)"}
+            )
+            sentence += f" Outside the test, {row['name']} reaches {row[study.metric]:.3f}."
     study.ranking += ranking
-    study.tables.append(Table(title, table))
-    study.findings.append(
-        sentence(rows[0]["corpus"], metric, ranking[0][metric], p_values, plan.alpha)
-    )
+    study.tables.append(Table(title, lines))
+    study.findings.append(sentence)
+    if plan.baseline is not None:
+        baseline, lines = str(plan.baseline), []
+        itself = stats.Contrast(0.0, (0.0, 0.0), 1.0, True)
+        contrasts = stats.against_baseline(paired, baseline, **options)
+        for row in ranking:
+            found = contrasts.get(row["name"], itself)
+            row["baseline_difference"] = found.difference
+            row["baseline_interval"] = list(found.interval)
+            row["baseline_p"] = None if found is itself else found.p_value
+            study.baseline_findings += _verdict.of_contrast(row, baseline, found, study.metric)
+            if found is not itself:
+                line = {"measure": row["name"], "difference": found.difference}
+                lines.append(line | {interval: list(found.interval), "p": found.p_value})
+        study.tables += [Table(f"{corpus}: {study.metric} against {baseline}", lines)] * bool(lines)
     return ranking[0]
 
 
-def rank_across(study: Study, corpora: Sequence[Labelled], plan: Plan) -> None:
-    """Friedman's test over the corpora, for candidates that differ on at least one."""
-    scores = defaultdict(list)
+def conclude(study: Record, plan: Plan) -> None:
+    """Compares the corpora if there are several, and records the winner and the settings."""
+    rows: dict[Candidate, list[Row]] = defaultdict(list)
     for row in study.ranking:
         for measure in (row["measure"], *row["alike"]):
-            scores[measure, row["weighting"], row["features"]].append(
-                (row["name"], row[study.metric])
-            )
-    firsts = {tuple(found): candidate for candidate, found in reversed(scores.items())}
-    if len(corpora) < 2 or len(firsts) < 3:
-        return
-    result = stats.friedman(
-        {
-            _name(candidate, plan): [score for _, score in found]
-            for found, candidate in firsts.items()
-        }
-    )
-    ranks = sorted(result.mean_ranks.items(), key=lambda pair: pair[1])
-    study.tables.append(
-        Table("Across the corpora", [{"measure": name, "mean rank": rank} for name, rank in ranks])
-    )
-    real = "more than" if result.p_value < plan.alpha else "no more than"
-    study.findings.append(
-        f"Across the {len(corpora)} corpora, {ranks[0][0]} has the best mean rank, "
-        f"{ranks[0][1]:.1f}. "
-        f"The rankings agree {real} chance explains (Friedman's p = {result.p_value:.2g})."
-    )
+            rows[Candidate.of(row | {"measure": measure})].append(row)
+    # Those that were tried on every corpus, and differ on at least one.
+    firsts = first_alike({one: tuple(row["name"] for row in its) for one, its in rows.items()})
+    field = [one for one, first in firsts.items() if one == first]
+    field = [one for one in field if len(rows[one]) == len(study.corpora)] or field[:1]
+    scores = np.array([[row[study.metric] for row in rows[one]] for one in field])
+    mean_ranks = rankdata(-scores, axis=0).mean(axis=1)
+    order = np.lexsort((-scores.mean(axis=1), mean_ranks))
+    if len(study.corpora) > 1 and len(field) > 2:
+        _across(study, {field[i].name(plan): scores[i] for i in order}, plan.alpha)
+    best = field[order[0]]
+    winner = {"name": best.name(plan), "corpus": rows[best][0]["corpus"], **best._asdict()}
+    winner["k"] = rows[best][0]["k"] and median_low(row["k"] for row in rows[best])
+    study.winner = describe_winner(winner, plan, term_settings(plan.analysis)[best.terms])
+    record_settings(study, plan)
+
+
+def _across(study: Record, scores: dict[str, Array], alpha: float) -> None:
+    """Friedman's test, and Nemenyi's after it. The scores are in order of mean rank."""
+    p_value, post_hoc = stats.friedman(scores).p_value, stats.nemenyi(scores, alpha)
+    lines = [
+        {"measure": name, "mean rank": post_hoc.mean_ranks[name], "p": p if place else None}
+        | {"tied": max(p, p_value) >= alpha}
+        for place, (name, p) in enumerate(post_hoc.p_values.items())
+    ]
+    study.across = {
+        "p": p_value,
+        "mean_ranks": post_hoc.mean_ranks,
+        "critical_difference": post_hoc.critical_difference,
+        "tied": [line["measure"] for line in lines if line["tied"]],
+    }
+    study.tables.append(Table("Across the corpora", lines))
+    study.findings.append(_verdict.of_corpora(len(study.corpora), study.across, alpha))

@@ -2,98 +2,86 @@
 
 from __future__ import annotations
 
-import html
 import json
 import os
 import textwrap
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
+from scipy import sparse
 from tabulate import tabulate
 
 from simext._base.exports import as_json, write_csv
-from simext._base.files import Path, replacing
-from simext._matrix import Array
+from simext._base.files import Path, writing
+from simext._base.pages import printable
+from simext._base.public import public
+from simext.study import _report
+from simext.study._code import usage
+from simext.study._record import Confusion, Record, Table
 
-Row = dict[str, Any]
-FORMATS = {"p": ".2g", "seconds": ".2f", "mse": ".5f", "standard error": ".5f", "mean rank": ".1f"}
-
-
-class Table(NamedTuple):
-    title: str
-    rows: list[Row]
-
-    def render(self, style: str) -> str:
-        """In one of tabulate's styles. Its "html" escapes the cells."""
-        header = list(self.rows[0])
-        cells = [[_shown(name, row[name]) for name in header] for row in self.rows]
-        sides = ["left" if isinstance(value, str) else "right" for value in self.rows[0].values()]
-        return tabulate(cells, header, style, disable_numparse=True, colalign=sides)
+JSON_PARTS = "verdict method notes settings corpora ranking reference across scores".split()  # noqa: SIM905
 
 
-def _shown(name: str, value: Any) -> str:
-    if not isinstance(value, float):
-        return "" if value is None else str(value)
-    return format(value, FORMATS.get(name.split(" (")[0], ".3f"))
-
-
-class Confusion(NamedTuple):
-    title: str
-    classes: list[str]
-    counts: Array  # true class x predicted class
-
-
-@dataclass(repr=False)
-class Study:
+@public
+class Study(Record):
     """The outcome of `compare`. Print it, or show it in a notebook.
 
     Attributes
     ----------
     verdict : str
-        The finding, in plain words.
+        The finding in plain words, then the Python and the command that use the winner.
+    ranking : list of dict
+        One for each corpus and candidate, best first. Outside the papers' protocols each has its
+        `difference` from the leader, with `interval`, `p` and `tied`; and if a baseline was named,
+        `baseline_difference`, `baseline_interval` and `baseline_p`.
     scores : list of dict
         One for each cell of the study; `pandas.DataFrame(study.scores)` takes them.
-    ranking : list of dict
-        One for each corpus and candidate, best first.
+    reference : list of dict
+        TextClassifier's scores on each corpus, in the same folds.
+    across : dict
+        For several corpora: Friedman's `p`, the `mean_ranks` and the `critical_difference`.
+    corpora : list of dict
+        Each one's numbers of texts, classes, copies, and texts with no terms.
+    settings : dict
+        simext's version and compare's arguments.
     tables : list of Table
+    notes : list of str
     method : str
     """
 
-    method: str
-    metric: str
-    scores: list[Row] = field(default_factory=list)
-    ranking: list[Row] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
-    findings: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    confusions: list[Confusion] = field(default_factory=list)
-
     @property
     def verdict(self) -> str:
-        return "\n".join(self.findings)
+        return "\n".join([*self.findings, *self.baseline_findings, *usage(self)])
 
     def __repr__(self) -> str:
         def wrapped(texts: Sequence[str]) -> list[str]:
             return [textwrap.fill(text, 100, break_on_hyphens=False) for text in texts]
 
-        tables = [f"{table.title}\n{table.render('simple')}" for table in self.tables]
-        return "\n\n".join([*wrapped([self.method, *self.notes]), *tables, *wrapped(self.findings)])
+        parts = [
+            *wrapped([self.method, *self.notes]),
+            *map(_as_text, self.tables),
+            *wrapped(self.findings),
+            "\n".join(wrapped(self.baseline_findings)),
+            "\n".join(usage(self)),
+        ]
+        return printable("\n\n".join(filter(None, parts)))
 
     def _repr_html_(self) -> str:
-        return self._html()
+        return _report.summary(self)
 
-    def _html(self, figures: str = "") -> str:
-        tables = [
-            f"<h3>{html.escape(table.title)}</h3>\n{table.render('html')}" for table in self.tables
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {
+            name: list(map(tuple, getattr(self, name))) for name in ("tables", "confusions")
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(Record(**state)))
+        self.tables = [Table(*table) for table in self.tables]
+        self.confusions = [
+            Confusion(title, classes, sparse.csr_array(counts))
+            for title, classes, counts in self.confusions
         ]
-        place = len(tables) if len(tables) < 4 else 0  # figures go before a long run of tables
-        return "\n".join([
-            *(f"<p><strong>{html.escape(text)}</strong></p>" for text in self.findings),
-            *(f"<p>{html.escape(text)}</p>" for text in (self.method, *self.notes)),
-            *tables[:place], figures, *tables[place:],
-        ])  # fmt: skip
 
     def write_csv(self, file: Path | IO[str]) -> None:
         """Writes `scores` to a path or an open text file."""
@@ -101,11 +89,8 @@ class Study:
             write_csv(out, list(self.scores[0]), (list(row.values()) for row in self.scores))
 
     def write_json(self, file: Path | IO[str]) -> None:
-        """Writes the verdict, ranking, tables and scores to a path or an open text file."""
-        parts = {
-            name: getattr(self, name)
-            for name in ("verdict", "method", "notes", "ranking", "scores")
-        }
+        """Writes all the attributes to a path or an open text file."""
+        parts = {name: getattr(self, name) for name in JSON_PARTS}
         parts["tables"] = [table._asdict() for table in self.tables]
         with _opened(file) as out:
             out.write(json.dumps(as_json(parts), ensure_ascii=False) + "\n")
@@ -115,11 +100,15 @@ class Study:
 
         Needs the extra [report].
         """
-        from simext.study._report import page
-
         with _opened(file) as out:
-            out.write(page(self))
+            out.write(_report.page(self))
+
+
+def _as_text(table: Table) -> str:
+    header, cells, numbers = table.shown()
+    sides = ["right" if number else "left" for number in numbers]
+    return f"{table.title}\n{tabulate(cells, header, disable_numparse=True, colalign=sides)}"
 
 
 def _opened(file: Path | IO[str]) -> AbstractContextManager[IO[str]]:
-    return replacing(file) if isinstance(file, str | os.PathLike) else nullcontext(file)
+    return writing(file) if isinstance(file, str | os.PathLike) else nullcontext(file)

@@ -1,158 +1,207 @@
-"""The default classification study: cross-validated kNN."""
+"""The default classification study: every candidate in the same stratified folds."""
 
 from __future__ import annotations
 
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from statistics import median_low
 from time import perf_counter
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
-from sklearn.model_selection import StratifiedKFold
 
-from simext import stats
+import simext
 from simext._base.threads import progress_bar
-from simext._matrix import Array, stack
-from simext.metrics import score_predictions
-from simext.study._cells import (
-    Labelled,
-    Voters,
-    classification_rows,
-)
-from simext.study._grid import count_terms, vectorized, with_defaults
+from simext._matrix import Array, Matrix
+from simext._measures import Measure
+from simext.metrics import count_classes, score_counts, score_predictions
+from simext.study._cells import Labelled, classification_rows
+from simext.study._code import ESTIMATORS
+from simext.study._folds import Folds, split
+from simext.study._grid import Candidate, candidates, counted, vectorized, with_defaults
+from simext.study._neighbors import Alike, vote
 from simext.study._plan import Advance, Plan
-from simext.study._ranking import CHOICES, Candidate, rank, rank_across
-from simext.study._result import Confusion, Row, Study
-from simext.study._verdict import listed
+from simext.study._ranking import Entry, conclude, first_alike, rank
+from simext.study._record import Confusion, Row
+from simext.study._result import Study
 
+METRICS = ("accuracy", "precision", "recall", "f1", "g_mean", "g_measure", "amp")
 USUAL_KS = (1, 3, 5, 10, 15, 20, 30)
-# k is chosen by leaving out, one at a time, up to this many training texts.
-CHOOSING_TEXTS = 1500
-# Measures rank alike if this share of their neighbours is the same; rounding reorders a few.
-ALIKE = 0.98
+# Texts vote on each other, so their errors are not independent, and a difference in accuracy varies
+# up to this many times as much as if they were. scripts/simulate_verdict.py measures it.
+INFLATION = 1.7
+# A metric that is no mean over texts is paired over this many random blocks of them.
+BLOCKS = 200
+# A leader less than this ahead of always naming the commonest class has learnt next to nothing.
+LEAST_GAIN = 0.005
+
+
+@dataclass
+class Trial:
+    """What cross-validation shows of one corpus."""
+
+    predictions: dict[Candidate, Array] = field(default_factory=dict)  # at the k chosen
+    firsts: dict[Candidate, Candidate] = field(default_factory=dict)  # the first that is alike
+    rows: dict[Candidate, list[Row]] = field(default_factory=lambda: defaultdict(list))
+    refused: dict[Candidate, str] = field(default_factory=dict)
 
 
 def classify(corpora: Sequence[Labelled], plan: Plan) -> Study:
     plan = with_defaults(
-        plan, "accuracy", ["accuracy", "precision", "recall", "f1", "g_mean", "g_measure", "amp"]
+        replace(plan, classifiers=plan.classifiers or ["knn"], weights=plan.weights or "rank"),
+        METRICS,
     )
+    kinds = [f"kNN with {plan.weights} votes" if c == "knn" else c for c in plan.classifiers]
     study = Study(
-        f"k-nearest-neighbour classification with {plan.weights} votes, by stratified "
-        "cross-validation. Terms, weights and k are learnt from each training part alone. p is "
-        "against the leader: the corrected resampled t-test, with Holm's correction for all pairs.",
+        f"Classification ({'; '.join(kinds)}) by stratified cross-validation. Terms, weights and k "
+        "are learnt from each training part alone. Scores are over all the held-out predictions; "
+        "k is the median choice, and seconds the total. Candidates are paired text by text, and "
+        "those that could be the best are tied with the leader.",
         str(plan.metric),
     )
-    splits = [_splits(study, corpus, plan) for corpus in corpora]
-    n_cells = len(plan.measures) * len(plan.weightings) * len(plan.features)
-    with progress_bar(plan.progress, n_cells * sum(map(len, splits)), "searches") as advance:
+    splits = [split(corpus, plan) for corpus in corpora]
+    n_runs = len(candidates(plan))
+    with progress_bar(
+        plan.progress, n_runs * sum(len(f.splits) for f in splits), "runs"
+    ) as advance:
         for corpus, folds in zip(corpora, splits, strict=True):
-            rows, predictions, neighbors = _cross_validate(corpus, folds, plan, advance)
-            study.scores += rows
-            title = f"{corpus.description}, {len(folds)} folds"
-            chosen = [row for row in rows if row["chosen"]]
-            best = rank(
-                study,
-                title,
-                chosen,
-                "fold",
-                _alike(neighbors),
-                partial(stats.corrected_t, step=len(folds) / len(corpus.labels)),
-                ["accuracy", "f1"],
-                plan,
-            )
-            guessing = np.bincount(corpus.labels).max() / len(corpus.labels)
-            if best["accuracy"] < guessing + 0.005:
-                study.notes.append(
-                    f"In {corpus.name}, always naming the commonest class is about as accurate as "
-                    f"the leader, or more: {guessing:.3f}."
-                )
-            table = confusion_matrix(
-                corpus.labels, predictions[tuple(best[key] for key in CHOICES)]
-            )
-            study.confusions.append(
-                Confusion(f"{corpus.name}: {best['name']}", corpus.classes, table)
-            )
-    rank_across(study, corpora, plan)
+            study.notes += folds.notes
+            trial, sizes = Trial(), []
+            for terms, counts in counted(corpus, plan):
+                sizes.append(corpus.sizes(counts))
+                cross_validate(trial, corpus, terms, counts, folds, plan, advance)
+            study.corpora.append(sizes[0] | {"copies": folds.n_copies, "folds": len(folds.splits)})
+            _set_aside_refused(study, trial, plan)
+            _judge(study, trial, corpus, folds, plan)
+    conclude(study, plan)
     return study
 
 
-def _splits(study: Study, corpus: Labelled, plan: Plan) -> list[tuple[Array, Array]]:
-    sizes = np.bincount(corpus.labels)
-    if sizes.max() < 2:
-        raise ValueError(
-            f"every class of {corpus.name}, such as {corpus.classes[0]!r}, has only one document"
-        )
-    if lone := [repr(corpus.classes[i]) for i in np.flatnonzero(sizes == 1)]:
-        names = listed(lone if len(lone) < 6 else [*lone[:4], f"{len(lone) - 4} more"])
+def cross_validate(
+    trial: Trial,
+    corpus: Labelled,
+    terms: str,
+    counts: Matrix,
+    folds: Folds,
+    plan: Plan,
+    advance: Advance,
+) -> None:
+    """Adds to the trial every candidate with these counts."""
+    knn_ks = plan.k or [k for k in USUAL_KS if k == 1 or 4 * k <= len(corpus.labels)]
+    alike = {key: Alike(plan.measures) for key in product(plan.weightings, plan.features)}
+    for fold, (train, test) in enumerate(folds.splits):
+        parts, labels = [counts.take(train), counts.take(test)], corpus.labels[train]
+        for weighting, features, rows in vectorized(corpus, plan, parts, labels):
+            for classifier in plan.classifiers:
+                tried = {
+                    one: Candidate(str(one), weighting, features, terms, classifier)
+                    for one in plan.measures
+                }
+                ks: Sequence[int | None] = knn_ks if classifier == "knn" else [None]
+                if classifier == "knn":
+                    kin, groups = alike[weighting, features], folds.groups[train]
+                    results = list(vote(rows[0], rows[1], labels, groups, knn_ks, fold, kin, plan))
+                    trial.firsts |= {tried[one]: tried[first] for one, first in kin.firsts.items()}
+                else:
+                    results = list(_fit(trial, tried, rows[0], rows[1], labels, plan))
+                for measure, lines, best, seconds in results:
+                    candidate = tried[measure]
+                    scores = score_predictions(corpus.labels[test], lines, len(corpus.classes))
+                    scores["chosen"] = np.arange(len(ks)) == best
+                    trial.rows[candidate] += [
+                        candidate.scored(corpus.name, row)
+                        for row in classification_rows({}, ks, fold, scores, seconds)
+                    ]
+                    blank = np.empty_like(corpus.labels)
+                    trial.predictions.setdefault(candidate, blank)[test] = lines[best]
+                advance(len(tried))
+
+
+def _fit(
+    trial: Trial,
+    tried: dict[Measure, Candidate],
+    train: Matrix,
+    test: Matrix,
+    labels: Array,
+    plan: Plan,
+) -> Iterator[tuple[Measure, Array, int, float]]:
+    """As `vote`, for the classifiers that have no k."""
+    for measure, candidate in tried.items():
+        if candidate in trial.refused:
+            continue
+        started = perf_counter()
+        model = getattr(simext, ESTIMATORS[candidate.classifier])(measure, n_jobs=plan.n_jobs)
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "The number of unique classes")
+                model.fit(train.to_scipy(), labels)
+        except ValueError as error:  # not every measure is a kernel
+            trial.refused[candidate] = str(error)
+        else:
+            yield measure, model.predict(test.to_scipy())[None], 0, perf_counter() - started
+
+
+def _set_aside_refused(study: Study, trial: Trial, plan: Plan) -> None:
+    for candidate, reason in trial.refused.items():
+        trial.predictions.pop(candidate, None)
+        trial.rows.pop(candidate, None)
+        if candidate.name(plan) == plan.baseline:
+            raise ValueError(f"the baseline, {plan.baseline}, cannot be used: {reason}")
+    if not trial.predictions:
+        raise ValueError(next(iter(trial.refused.values())))
+    for classifier in plan.classifiers:
+        reasons = {c.measure: why for c, why in trial.refused.items() if c.classifier == classifier}
+        if reasons:
+            note = (
+                f"The {classifier} classifier refused {', '.join(reasons)}. Of the first it said: "
+                f"{next(iter(reasons.values()))}."
+            )
+            study.notes += [note] * (note not in study.notes)
+
+
+def _judge(study: Study, trial: Trial, corpus: Labelled, folds: Folds, plan: Plan) -> None:
+    fitted = {c: lines.tobytes() for c, lines in trial.predictions.items() if c not in trial.firsts}
+    firsts, entries = trial.firsts | first_alike(fitted), {}
+    study.scores += [row for rows in trial.rows.values() for row in rows]
+    for candidate, predicted in trial.predictions.items():
+        if firsts[candidate] == candidate:
+            chosen = [row for row in trial.rows[candidate] if row["chosen"]]
+            scores = score_predictions(corpus.labels, predicted[None], len(corpus.classes))
+            entries[candidate] = Entry(
+                {name: float(scores[name][0]) for name in (study.metric, "accuracy", "f1")},
+                median_low(row["k"] for row in chosen) if chosen[0]["k"] else None,
+                sum(row["seconds"] for row in chosen),
+                paired_scores(corpus, folds.groups, predicted, study.metric),
+            )
+    groups = folds.groups if study.metric == "accuracy" else None
+    title = f"{corpus.description}, {len(folds.splits)} folds"
+    best = rank(study, corpus.name, title, entries, firsts, plan, groups, INFLATION)
+    guessing = np.bincount(corpus.labels).max() / len(corpus.labels)
+    if best["accuracy"] < guessing + LEAST_GAIN:
         study.notes.append(
-            f"In {corpus.name}, a class with one document can never be predicted: {names}."
+            f"In {corpus.name}, always naming the commonest class is about as accurate as the "
+            f"leader, or more: {guessing:.3f}."
         )
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
-        folds = StratifiedKFold(
-            min(plan.folds or 0, sizes.max()), shuffle=True, random_state=plan.seed
-        )
-        return list(folds.split(corpus.labels, corpus.labels))
+    predicted = trial.predictions[Candidate.of(best)]
+    study.confusions.append(
+        Confusion.of(f"{corpus.name}: {best['name']}", corpus.classes, corpus.labels, predicted)
+    )
 
 
-def _cross_validate(
-    corpus: Labelled, folds: list[tuple[Array, Array]], plan: Plan, advance: Advance
-) -> tuple[list[Row], dict[Candidate, Array], dict[Candidate, Array]]:
-    """The scores; each candidate's predictions at its chosen k; and some of its neighbours."""
-    counts, n_classes, rows = count_terms(corpus, plan), len(corpus.classes), []
-    ks = plan.ks or [k for k in USUAL_KS if k == 1 or 4 * k <= len(corpus.labels)]
-    predictions: dict[Candidate, Array] = defaultdict(lambda: np.empty_like(corpus.labels))
-    seen: dict[Candidate, Array] = {}
-    for fold, (train, test) in enumerate(folds):
-        parts = [counts.take(train), counts.take(test)]
-        for (train_rows, test_rows), cells in vectorized(corpus, plan, parts, corpus.labels[train]):
-            voters = Voters(train_rows, corpus.labels[train], n_classes, plan.n_jobs)
-            left_out = np.random.default_rng([plan.seed or 0, fold]).permutation(
-                len(voters.labels)
-            )[: CHOOSING_TEXTS if len(ks) > 1 else 1]
-            queries = stack([test_rows, voters.rows.take(left_out)])
-            for measure, cell in cells:
-                started, candidate = perf_counter(), tuple(cell[key] for key in CHOICES)
-                neighbors = voters.search(queries, measure, max(ks) + 1)
-                _drop_themselves(neighbors[len(test) :], left_out)
-                outer, inner = np.hsplit(
-                    voters.predict(neighbors[:, : max(ks)], ks, str(plan.weights)), [len(test)]
-                )
-                best = int(
-                    score_predictions(voters.labels[left_out], inner, n_classes)[
-                        str(plan.metric)
-                    ].argmax()
-                )
-                scores = score_predictions(corpus.labels[test], outer, n_classes)
-                scores["chosen"] = np.arange(len(ks)) == best
-                rows += classification_rows(cell, ks, fold, scores, perf_counter() - started)
-                predictions[candidate][test] = outer[best]
-                seen.setdefault(candidate, neighbors[:2000].copy())
-                advance(1)
-    return rows, predictions, seen
-
-
-def _drop_themselves(neighbors: Array, rows: Array) -> None:
-    """Closes the gap that each row leaves in its own list, in place."""
-    after = np.logical_or.accumulate(neighbors == rows[:, None], axis=1)
-    neighbors[:, :-1] = np.where(after[:, :-1], neighbors[:, 1:], neighbors[:, :-1])
-    neighbors[after[:, -1], -1] = -1
-
-
-def _alike(neighbors: dict[Candidate, Array]) -> dict[Candidate, Candidate]:
-    """For each candidate, the first that differs only in measure and finds the same neighbours."""
-
-    def same(one: Candidate, other: Candidate) -> bool:
-        if one[1:] != other[1:]:
-            return False
-        differing = int((neighbors[one] != neighbors[other]).sum())
-        return differing <= (1 - ALIKE) * int((neighbors[one] >= 0).sum())
-
-    firsts: dict[Candidate, Candidate] = {}
-    for candidate in neighbors:
-        firsts[candidate] = next(
-            (first for first in firsts.values() if same(first, candidate)), candidate
-        )
-    return firsts
+def paired_scores(corpus: Labelled, groups: Array, predicted: Array, metric: str) -> Array:
+    """Scores whose mean is the metric: each text's, or else a jackknife's pseudo-values."""
+    right = predicted == corpus.labels
+    if metric == "accuracy":
+        return right
+    blocks = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % BLOCKS
+    shape = blocks.max() + 1, len(corpus.classes)
+    counts = [
+        count_classes(blocks, corpus.labels, shape),
+        count_classes(blocks, predicted, shape),
+        count_classes(blocks[right], predicted[right], shape),
+    ]
+    whole = score_counts(*(one.sum(axis=0)[None] for one in counts))[metric]
+    without = score_counts(*(one.sum(axis=0) - one for one in counts))[metric]
+    return whole + (shape[0] - 1) * (without.mean() - without)

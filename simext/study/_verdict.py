@@ -1,51 +1,66 @@
-"""From scores to a ranking and a sentence that does not flatter the winner."""
+"""Sentences that do not flatter the winner."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import combinations
+from collections.abc import Sequence
 
-import numpy as np
+from simext.stats import Contrast
+from simext.study._record import Row
 
-from simext import stats
-from simext._matrix import Array
-
-Test = Callable[[Array, Array], stats.Difference]
-
-
-def p_values_against_leader(scores: Mapping[str, Array], test: Test) -> dict[str, float | None]:
-    """Candidates by falling mean, each with its p-value against the first.
-
-    The leader is picked after seeing the scores, so the correction is for all pairs.
-    """
-    names = sorted(scores, key=lambda name: -np.mean(scores[name]))
-    adjusted = stats.holm([test(scores[a], scores[b]).p_value for a, b in combinations(names, 2)])
-    return dict(zip(names, [None, *adjusted.tolist()], strict=False))
+# Past this many names a sentence gives a count, and leaves the names to the table.
+MOST_NAMES = 8
 
 
 def listed(names: Sequence[str]) -> str:
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
-def sentence(
-    corpus: str, metric: str, best: float, p_values: Mapping[str, float | None], alpha: float
-) -> str:
-    leader, *others = p_values
-    start = f"On {corpus}, {leader} leads with {metric} {best:.3f}"
+def of_leader(corpus: str, metric: str, ranking: Sequence[Row], alpha: float) -> str:
+    leader, *others = ranking
+    start, score = f"On {corpus}, {leader['name']}", f"{metric} {leader[metric]:.3f}"
     if not others:
-        return (
-            f"On {corpus}, {leader} has {metric} {best:.3f}; nothing that ranks differently was "
-            "tried."
-        )
-    level = f"at the {alpha:.3g} level"
-    close = [name for name in others if (p_values[name] or 0) >= alpha]
-    if not close:
+        return f"{start} has {score}; nothing that ranks differently was tried."
+    start, level = f"{start} leads with {score}", f"at the {alpha:.3g} level"
+    tied, behind = ([row["name"] for row in others if row["tied"] is one] for one in (True, False))
+    if not tied:
         return f"{start}, and is better than every other {level}."
-    if len(close) == len(others) > 3:
-        return f"{start}, but cannot be told from any of the other {len(others)} {level}."
-    rest = (
-        f" It is better than the other {n}."
-        if (n := len(others) - len(close)) > 1
-        else " It is better than the remaining one." * n
+    if not behind and len(tied) > 3:
+        return f"{start}, but cannot be told from any of the other {len(tied)} {level}."
+    close = listed(tied) if len(tied) <= MOST_NAMES else f"{len(tied)} others"
+    sentence = f"{start}, but cannot be told from {close} {level}."
+    if not behind:
+        return sentence
+    worse = listed(behind) if len(behind) <= MOST_NAMES else f"the other {len(behind)}"
+    return f"{sentence} It is better than {worse}."
+
+
+def of_contrast(row: Row, baseline: str, found: Contrast, metric: str) -> list[str]:
+    """The sentence for a row of the ranking. The baseline's own has one if any is alike."""
+    start, alike = f"On {row['corpus']},", row["alike"]
+    if row["name"] == baseline:
+        verb = "ranks" if len(alike) == 1 else "rank"
+        return [f"{start} {listed(alike)} {verb} as {baseline} does."] if alike else []
+    name = f"{row['name']} (like {listed(alike)})" if alike else row["name"]
+    side = "is better than" if found.difference > 0 else "is worse than"
+    low, high = found.interval
+    return [
+        f"{start} {name} {'cannot be told from' if found.tied else side} {baseline}: {metric} "
+        f"{found.difference:+.3f} ({low:+.3f} to {high:+.3f}, p = {found.p_value:.2g})."
+    ]
+
+
+def of_corpora(n_corpora: int, across: Row, alpha: float) -> str:
+    (leader, mean_rank), *_ = across["mean_ranks"].items()
+    real = "more than" if across["p"] < alpha else "no more than"
+    sentence = (
+        f"Across the {n_corpora} corpora, {leader} has the best mean rank, {mean_rank:.1f}. "
+        f"The rankings agree {real} chance explains (Friedman's p = {across['p']:.2g})."
     )
-    return f"{start}, but cannot be told from {listed(close)} {level}.{rest}"
+    if across["p"] >= alpha:
+        return sentence
+    behind = [name for name in across["mean_ranks"] if name not in across["tied"]]
+    worse = f"{len(behind)} others" if len(behind) > MOST_NAMES else listed(behind or ["no other"])
+    return (
+        f"{sentence} By Nemenyi's test, whose critical difference is "
+        f"{across['critical_difference']:.1f} ranks, it is better than {worse}."
+    )
