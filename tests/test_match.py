@@ -9,6 +9,7 @@ from collections import Counter
 from datetime import date, datetime
 from decimal import Decimal
 
+import match_quality
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -89,7 +90,7 @@ def all_scores(left, right):
     def one(a, b):
         cosine = sum(value * rows[b].get(gram, 0) for gram, value in rows[a].items())
         a, b = a.replace(" ", ""), b.replace(" ", "")
-        edited = (1 - (d := edits(a, b)) / max(len(a), len(b))) * 0.9**d
+        edited = (1 - (d := edits(a, b)) / max(len(a), len(b))) * 0.92**d
         return max(cosine, edited if edited >= 0.4 else 0)
 
     return np.array([[one(a, b) for b in right] for a in left])
@@ -213,6 +214,7 @@ def test_every_measure_has_a_default_threshold(measure):
         (1999, 1999.0),
         (Decimal("1.50"), "1.5"),
         (datetime(2020, 1, 2), "2020-01-02"),
+        (np.float32(0.1), 0.1),
         (b"acme", "Acme"),
     ],
 )
@@ -386,6 +388,32 @@ def test_no_column_is_overwritten():
 def test_errors(arguments, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         match(*arguments, **options)
+
+
+def test_one_shared_word_of_two_is_no_match():
+    found = match(
+        ["John Smith", "Microsoft", "Acme Corp"], ["Mary Smith", "Micron", "ACME Corporation"]
+    )
+    assert column(found, "row_right") == [None, None, 2]
+
+
+def test_a_measure_of_ones_own():
+    dice = simext.define_measure("own", lambda s: 2 * s.shared / (s.x_terms + s.y_terms))
+    left, right = names(20, 1), names(30, 2)
+    assert match(left, right, measure=dice) == match(left, right, measure="dice")
+
+
+def test_quality_on_real_tables(large):
+    found = dict(match_quality.results(match_quality.ours, match_quality.our_groups, 0.55))
+    for name, least in (
+        ("Abt-Buy names, F1", 0.93),
+        ("DBLP-ACM title, authors and year, F1", 0.985),
+    ):
+        best, usual = found[name]
+        assert best >= least and usual >= best - 0.05
+    assert found["names with two typing errors, share right"][1] >= 0.95
+    assert found["patent holders, pair F1"][1] >= 0.82
+    assert found["the same, at worst within 0.1 of the default"][1] >= 0.75
 
 
 # ---- Cost ----

@@ -79,6 +79,11 @@ def test_errors(run, arguments, message):
     assert (status, out, err.count("\n")) == (1, "", 1) and message in err
 
 
+def test_it_does_not_guess_between_columns(run):
+    status, _, err = run("match", "a.csv", a_csv="id,name,description\n1,Acme,makes anvils\n")
+    assert status == 1 and "--on" in err
+
+
 def test_no_heavy_import(tmp_path):
     (tmp_path / "a.csv").write_text(LEFT, "utf-8")
     code = (

@@ -56,7 +56,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--threshold",
         type=float,
-        help="the least score; default: 0.5, or 0.55 for several columns or for groups",
+        help="the least score; default: 0.55, or 0.5 for one column taken one to one",
     )
     parser.add_argument("--one-to-one", action="store_true", help="use no row twice")
     parser.add_argument(

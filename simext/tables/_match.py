@@ -12,7 +12,7 @@ import numpy as np
 from simext._base.checks import check_k
 from simext._base.public import public
 from simext._measures import MeasureLike, as_measure
-from simext.tables._matcher import Matcher
+from simext.tables._matcher import Job, Matcher
 from simext.tables._records import Cells, Records
 from simext.tables._tables import Table, as_table
 
@@ -52,9 +52,9 @@ def match(
     k : int or None
         The most matches for a left row. None is all that reach the threshold.
     threshold : float, optional
-        The least score, or greatest distance. By default 0.5, and 0.55 for several columns or for
-        groups. Unless `one_to_one`, a match below 0.8 must by default also stand out from the
-        other rows. A named measure takes what it gives to texts that share as many n-grams.
+        The least score, or greatest distance. By default 0.55, and a match below 0.8 must also
+        stand out from the other rows; or 0.5 for one column taken one to one. A named measure
+        takes what it gives to texts that share that much of their n-grams.
     one_to_one : bool
         Take the best pairs first, and use no row twice.
     measure : str or Measure, optional
@@ -102,7 +102,8 @@ def match(
     records = Records(
         _cells(tables, names), _cells(tables, same), first.length, shares, chosen, analysis, n_jobs
     )
-    matcher = Matcher(records, threshold, right is None, progress)
+    job: Job = "groups" if right is None else "one_to_one" if one_to_one else "best"
+    matcher = Matcher(records, threshold, job, progress)
     own, taken = {name: name for name in first.names}, set(first.names)
 
     if right is None:

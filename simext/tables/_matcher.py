@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Literal
 
 import numpy as np
 
@@ -16,11 +17,13 @@ from simext.tables._candidates import Links, nearest
 from simext.tables._records import Records, score_sharing
 from simext.tables._values import number_together
 
-# Half of the n-grams, by weight. Other measures take what they give to texts that share as much.
-THRESHOLD = 0.5
-# More than half where one of two equal columns would be enough, or one of the two words that make a
-# name would draw in a whole family.
-STRICTER = 0.55
+Job = Literal["best", "one_to_one", "groups"]
+
+# More than half, so that one of two words or of two equal columns is not enough. Other measures
+# take what they give to texts that share this much of their n-grams.
+THRESHOLD = 0.55
+# Less will do for one column taken one to one, where a wrong match must first beat the right one.
+ONE_TO_ONE_THRESHOLD = 0.5
 # In a large table some row is always half like any other, by a common word. So by default a match
 # below SURE must also lead the cosine of the RIVAL-th nearest record by LEAD.
 SURE, RIVAL, LEAD = 0.8, 5, 0.15
@@ -35,14 +38,15 @@ MOST_PAIRS = 4_000_000
 
 
 class Matcher:
-    def __init__(
-        self, records: Records, threshold: float | None, grouping: bool, progress: bool
-    ) -> None:
-        self.records, self.grouping, self.progress = records, grouping, progress
+    """Does one job, by the method of that name. Right rows are numbered after the left ones."""
+
+    def __init__(self, records: Records, threshold: float | None, job: Job, progress: bool) -> None:
+        self.records, self.grouping, self.progress = records, job == "groups", progress
         self.measure = records.measure or as_measure("cosine")
         self.by_default = threshold is None and not records.measure
         if threshold is None:
-            share = STRICTER if grouping or len(records.fields) > 1 else THRESHOLD
+            is_lower = job == "one_to_one" and len(records.fields) == 1
+            share = ONE_TO_ONE_THRESHOLD if is_lower else THRESHOLD
             threshold = score_sharing(share, records.measure) if records.measure else share
         self.threshold = threshold
         self.left, self.right = np.split(np.arange(len(records)), [records.n_left])

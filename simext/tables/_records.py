@@ -33,7 +33,7 @@ FRAGILE = 12
 UNSEEN_ROWS = 100
 # Each edit keeps this share of the edit similarity: a few edits are typing errors, and many are
 # another name, however long the rest is.
-KEPT_PER_EDIT = 0.9
+KEPT_PER_EDIT = 0.92
 # Any two texts can be lined up a little, so edit similarity below this means nothing.
 CHANCE = 0.4
 # Past this many characters, a few edits leave nearly all the n-grams whole.

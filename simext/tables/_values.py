@@ -71,7 +71,11 @@ def _as_text(value: Any) -> str:
     if value is None or not isinstance(same, bool | np.bool_) or not same:
         return ""
     if isinstance(value, float | np.floating | Decimal):
-        return str(int(value) if float(value).is_integer() else float(value))
+        exact = float(value)
+        if exact.is_integer():
+            return str(int(value))
+        # Tables list a 32-bit 0.1 as 0.10000000149011612.
+        return str(np.float32(exact) if float(np.float32(exact)) == exact else exact)
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
