@@ -118,6 +118,8 @@ def test_numbers_are_those_of_pandas(tmp_path):
     ("name", "content", "ids"),
     [
         ("a.txt", "7\tred fox\n0\tred hen\n1\tan owl\n", "7 0 1"),
+        ("a.txt", "7\ttext\n0\ttext\n1\ttext\n", "7 0 1"),
+        ("a.tsv", "7\tsome text\n0\tmore text\n1\tlast text\n", "7 0 1"),
         ("a.csv", "user_id,review_id,review\n5,7,a\n6,0,b\n8,1,c\n", "7 0 1"),
         ("a.csv", "userId,postId,text\n5,7,a\n5,0,b\n8,1,c\n", "7 0 1"),
         ("a.csv", ",text\n7,a\n0,b\n1,c\n", "7 0 1"),

@@ -129,10 +129,12 @@ def test_workbooks(tmp_path):
     corpus = simext.read_corpus(tmp_path / "a.xlsx")
     assert (corpus.texts, corpus.ids) == (["red fox", "1.5"], ["7", "007"])
     assert read_table(tmp_path / "a.xlsx", ["day"]).columns[2] == ["2020-01-02", "true"]
-    save_workbook(tmp_path / "a.xlsx", One=rows, Two=[["x", "an owl"]])
+    save_workbook(tmp_path / "a.xlsx", Notes=[["Made in May"]], One=rows)
+    assert simext.read_corpus(tmp_path / "a.xlsx") == corpus
+    save_workbook(tmp_path / "a.xlsx", One=rows, Two=[["text"], ["an owl"]])
     with pytest.raises(ValueError, match="One, Two; choose one with sheet= or --sheet"):
         simext.read_corpus(tmp_path / "a.xlsx")
-    assert simext.read_corpus(tmp_path / "a.xlsx", sheet="two", text_column=2).texts == ["an owl"]
+    assert simext.read_corpus(tmp_path / "a.xlsx", sheet="two").texts == ["an owl"]
 
 
 def test_a_table_is_as_typed(tmp_path):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
@@ -68,7 +68,8 @@ class Parquet(Format):
                 copy.write_batch(batch.filter(list(islice(keep, len(batch)))))
 
 
-def _sheet_rows(file: File, name: str | None) -> list[list[Any]]:
+def _sheets(file: File, name: str | None) -> dict[str, Rows]:
+    """The sheet of this name, or else all that are shown and filled."""
     import zipfile
 
     library = _library("python_calamine", "excel")
@@ -84,29 +85,45 @@ def _sheet_rows(file: File, name: str | None) -> list[list[Any]]:
             names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == shown]
         else:
             names = [other for other in book.sheet_names if other.casefold() == name.casefold()]
-        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        sheets = [sheet for sheet in loaded if sheet.height]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except (library.CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"it cannot be read as a workbook ({error})") from None
-    if len(sheets) > 1 or not names:
-        raise ValueError(
-            f"its sheets are {', '.join(book.sheet_names)}; choose one with sheet= or --sheet"
-        )
-    return sheets[0].to_python(skip_empty_area=False) if sheets else []
+    if not sheets:
+        raise _which_sheet(book.sheet_names)
+    return {
+        sheet.name: list(map(as_cells, sheet.to_python(skip_empty_area=False)))
+        for sheet in sheets
+        if sheet.height
+    }
+
+
+def _which_sheet(names: Iterable[str]) -> ValueError:
+    return ValueError(f"its sheets are {', '.join(names)}; choose one with sheet= or --sheet")
+
+
+def _find_header(rows: Rows, asked: Asked) -> int | None:
+    places = list(islice((n for n, cells in enumerate(rows) if any(cells)), SAMPLE_SIZE))
+    header = max(headers([rows[place] for place in places], asked), default=None)
+    return places[-header.height] if header else None
 
 
 class Workbook(Grid):
+    """Of several sheets, the longest is taken if the others have no header, as notes have none."""
+
     def __init__(self, file: File, asked: Asked, sheet: str | None) -> None:
-        self.rows = list(map(as_cells, _sheet_rows(file, sheet)))
-        filled = (place for place, cells in enumerate(self.rows) if any(cells))
-        places = list(islice(filled, SAMPLE_SIZE))
-        if not places:
+        if not (sheets := _sheets(file, sheet)):
             raise ValueError("it holds no documents")
-        header = max(headers([self.rows[place] for place in places], asked), default=None)
-        first = places[-header.height if header else 0]
-        self.names = self.rows[first]
-        if not header:
-            self.take_first_row(self.names, asked)
+        headed = [rows for rows in sheets.values() if _find_header(rows, asked) is not None]
+        longest = max(sheets.values(), key=len)
+        if len(sheets) > 1 and headed != [longest]:
+            raise _which_sheet(sheets)
+        self.rows = longest
+        first = _find_header(self.rows, asked)
+        if first is None:
+            first = next((n for n, cells in enumerate(self.rows) if any(cells)), 0)
+            self.take_first_row(self.rows[first], asked)
+        else:
+            self.names = self.rows[first]
         self.rows_above = first + self.has_header
 
     def chunks(self) -> Iterator[tuple[int, Rows]]:

@@ -144,7 +144,8 @@ class Delimited(Grid):
         self.suffixes = (".tsv" if delimiter == "\t" else ".csv", file.suffix)
         self.dialect: dict[str, Any] = {
             "delimiter": delimiter,
-            "skipinitialspace": f"{delimiter} " in opening.lines[span.start],
+            "skipinitialspace": f"{delimiter} " in opening.lines[span.start]
+            or bool(re.search(rf'[{delimiter}] +"\w', "".join(opening.lines[:SAMPLE_SIZE]))),
             "strict": True,
         }
         # R numbers its rows, in quotes, in a column that it leaves out of the header.
@@ -238,7 +239,7 @@ class TabbedLines(Delimited):
     def fitted(self, cells: list[str], line: int) -> list[str]:
         if len(cells) < 2:
             raise ValueError(f"line {line} has no tab, though most lines have one before the text")
-        return [cells[0], "\t".join(cells[1:])]
+        return [cells[0], "\t".join(cells[1:]).rstrip("\t")]
 
 
 def _is_table(file: File, opening: Opening, header: Header) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import os
 import shutil
@@ -57,11 +58,11 @@ class File:
             raise ValueError("it is closed")
         if path == "-" or not os.path.isfile(path):
             self._keep_a_copy()
-        with open(self.path, "rb") as file:
-            self.gzipped = file.read(2) == b"\x1f\x8b"
         self._stamp = self._current_stamp()
-        if self.gzipped:
-            self._check_size()
+        with open(self.path, "rb") as file:
+            self._start = file.read(BLOCK)
+        self._gzipped = self._start.startswith(b"\x1f\x8b")
+        self._is_utf8 = self._survey()
 
     def _keep_a_copy(self) -> None:
         """A pipe can be read only once."""
@@ -73,13 +74,19 @@ class File:
             with open(handle, "wb") as copy:
                 shutil.copyfileobj(pipe, copy)
 
-    def _check_size(self) -> None:
-        """Holds nothing, so a bomb is refused before it takes any memory."""
-        unpacked = 0
+    def _survey(self) -> bool:
+        """Whether it is all UTF-8. Nothing is held, so a bomb is refused before it takes memory."""
+        decoder, valid, size = codecs.getincrementaldecoder("utf-8")(), True, 0
         with self.binary() as file:
-            while block := file.read(BLOCK):
-                unpacked += len(block)
-                check_expansion(file.fileobj.tell(), unpacked)
+            while (valid or self._gzipped) and (block := file.read(BLOCK)):
+                if self._gzipped:
+                    size += len(block)
+                    check_expansion(file.fileobj.tell(), size)
+                try:
+                    decoder.decode(block * valid)
+                except UnicodeDecodeError:
+                    valid = False
+        return valid and not decoder.getstate()[0]
 
     def _current_stamp(self) -> tuple[int, int]:
         status = os.stat(self.path)
@@ -91,8 +98,9 @@ class File:
 
     @contextmanager
     def binary(self) -> Iterator[Any]:
-        if not self.gzipped:
-            with open(self.path, "rb") as file:
+        if not self._gzipped:
+            is_whole = len(self._start) < BLOCK
+            with io.BytesIO(self._start) if is_whole else open(self.path, "rb") as file:
                 yield file
             return
         from isal import igzip, isal_zlib
@@ -113,7 +121,7 @@ class File:
             sample = file.read(BLOCK) + file.readline(BLOCK)
             # NULs mean UTF-16 or no text at all, and ESC $ opens ISO-2022.
             if b"\0" not in sample and b"\x1b$" not in sample:
-                sample = _telling_lines(sample, file)
+                sample = b"" if self._is_utf8 else _telling_lines(sample, file)
                 if _is_mostly_utf8(sample):
                     return "utf-8"
         import chardet

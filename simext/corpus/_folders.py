@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
+from operator import attrgetter
 
 from simext._base.files import suffix
 from simext.corpus._files import File, naming
@@ -39,47 +40,40 @@ class Documents(Format):
             yield Batch(range(self.size)[rows], partial(self._column, rows))
 
 
-def _entries(folder: Path) -> list[Path]:
-    return sorted(
-        entry
-        for entry in folder.iterdir()
-        if not HIDDEN.fullmatch(entry.name)
-        and not (NOTICES.fullmatch(entry.name) and entry.is_file())
-    )
+def _files(folder: str, above: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    """The parts of each file's path."""
+    for entry in sorted(os.scandir(folder), key=attrgetter("name")):
+        if HIDDEN.fullmatch(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _files(entry.path, (*above, entry.name))
+        elif not NOTICES.fullmatch(entry.name):
+            yield (*above, entry.name)
 
 
-def _files(entry: Path) -> Iterator[Path]:
-    if entry.is_dir():
-        for inner in _entries(entry):
-            yield from _files(inner)
-    else:
-        yield entry
-
-
-def open_folder(root: Path, encoding: str | None) -> Documents:
+def open_folder(root: str, encoding: str | None) -> Documents:
     """A file's label is its top folder, or the next where the top ones are train and test."""
-    tops = [entry for entry in _entries(root) if entry.is_dir()]
-    # Flat folders such as "dev" and "test" may well be classes.
-    has_splits = all(SPLIT_FOLDER.fullmatch(top.name) for top in tops) and any(
-        top.name.lower().endswith("train") or any(map(Path.is_dir, _entries(top))) for top in tops
-    )
     files = list(_files(root))
-    if files and all(suffix(file) in TABLE_SUFFIXES for file in files):
+    if files and all(suffix(parts[-1]) in TABLE_SUFFIXES for parts in files):
         raise ValueError(
             "it holds tables, but a folder is read as one text a file; give one of them, or join "
             "them into one file"
         )
+    tops = {parts[0] for parts in files if len(parts) > 1}
+    splits = {top: named[1].lower() for top in tops if (named := SPLIT_FOLDER.fullmatch(top))}
+    # Flat folders such as "dev" and "test" may well be classes.
+    has_splits = len(splits) == len(tops) and (
+        any(top.lower().endswith("train") for top in tops) or any(len(one) > 2 for one in files)
+    )
     listing = []
-    for file in files:
-        inner = file.relative_to(root)
-        folders = list(inner.parts[:-1])
-        named = SPLIT_FOLDER.fullmatch(folders.pop(0)) if has_splits and folders else None
-        split = named[1].lower() if named else ""
-        listing.append((inner.as_posix(), folders[0] if folders else "", split))
+    for *folders, name in files:
+        path = "/".join([*folders, name])
+        split = splits[folders.pop(0)] if has_splits and folders else ""
+        listing.append((path, folders[0] if folders else "", split))
 
     def text_of(name: str) -> str:
-        with naming(name):
-            return "".join(File(str(root.absolute() / name), encoding).blocks())
+        with naming(name), File(os.path.join(root, name), encoding).text() as text:
+            return text.read()
 
     return Documents(listing, text_of)
 

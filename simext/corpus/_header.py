@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from simext.corpus._columns import ROLES, Asked, is_number, plain, role_of
+from simext.corpus._columns import Asked, is_number, plain, role_of
 
 Rows = list[list[str]]
 # A header may stand below this many rows of titles and notes.
@@ -35,8 +35,12 @@ def _is_record(cells: list[str], below: Rows) -> bool:
     recurs = [
         any(row[n].lower() == cell.lower() != "" for row in below) for n, cell in enumerate(cells)
     ]
-    if plain(cells[place]) not in ROLES and (any(recurs) or not below):
-        return True  # such as "great content"
+    words = cells[place].split()
+    # "Review Text" and "review text" are names, but "great content" is a review.
+    if len(words) > 1 and not role_of(words[0]) and (words[1].islower() or any(recurs)):
+        return True
+    if recurs[place] and any(map(str.isdecimal, cells)):
+        return True
     lengths = [sum(len(row[n]) for row in below) for n in range(len(cells))]
     has_phrase = any(len(cell) > NAME_LENGTH or len(cell.split()) > NAME_WORDS for cell in cells)
     return lengths[place] < max(lengths) and (recurs[place] or has_phrase)

@@ -13,12 +13,12 @@ import re
 INLINE = "abbr|b|big|code|del|em|font|i|ins|mark|s|small|span|strong|sub|sup|tt|u|wbr"
 BLOCKS = "a|blockquote|body|div|h[1-6]|head|html|iframe|li|ol|p|pre|table|td|title|tr|ul"
 # A quoted value may hold "<" and ">". The bound keeps a tag that never ends from costing much.
-ATTRIBUTES = r"""(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?){0,200}"""
+ATTRIBUTES = r"""[^<>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+')?[^<>=]*+){0,100}"""
 # In "costs<half of it, or >5" there is no tag: words with no "=" must follow a known name.
 KNOWN = f"{INLINE}|{BLOCKS}|audio|br|button|details|dl|hr|img|input|option|select|th|video"
-NAME = rf"(?:(?:{KNOWN})(?=[\s/>])|[a-z][\w:-]*+(?=\s*+/?>|\s[^<>=]*+=))"
+NAME = rf"(?:[a-z][\w:-]*+(?=\s*+/?>|\s[^<>=]*+=)|(?:{KNOWN})(?=[\s/]))"
 
-FLAGS = re.IGNORECASE | re.DOTALL
+FLAGS = re.IGNORECASE | re.DOTALL | re.ASCII
 SURE_MARKUP = re.compile(r"<(?:a\s+href\s*=|img\s+src\s*=|!doctype html|w?br\s*+/?>)", FLAGS)
 CLOSING = re.compile(rf"</({INLINE}|{BLOCKS})\s*+>", FLAGS)
 OPENING = re.compile(r"<([a-z][a-z1-6]*+)[\s>]", FLAGS)
@@ -35,16 +35,14 @@ SEPARATING = re.compile(
 
 def is_page(text: str) -> bool:
     """A text that only mentions tags is not a page: it does not both open and close them."""
-    closed = set(map(str.lower, CLOSING.findall(text))) if "</" in text else set()
-    if not (sure := SURE_MARKUP.search(text)) and not closed:
-        return False
-    opened = set(map(str.lower, OPENING.findall(text)))
+    if not SURE_MARKUP.search(text):
+        closed = set(map(str.lower, CLOSING.findall(text)))
+        if not closed or closed.isdisjoint(map(str.lower, OPENING.findall(text))):
+            return False
     # As markup, one of these that is never closed would swallow the rest.
-    if not text.lstrip().startswith("<") and any(
-        f"</{name}" not in text.lower() for name in opened & {"script", "style"}
-    ):
-        return False
-    return bool(sure or opened & closed)
+    lower = text.lstrip().lower()
+    unclosed = (f"<{name}" in lower and f"</{name}" not in lower for name in ("script", "style"))
+    return lower.startswith("<") or not any(unclosed)
 
 
 def page_text(page: str) -> str:

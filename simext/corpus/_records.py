@@ -73,7 +73,7 @@ def count_blank(texts: list[str]) -> int:
 
 def label_key(label: str) -> str:
     """Labels with the same key are one class."""
-    return unicodedata.normalize("NFC", label.strip().casefold())
+    return unicodedata.normalize("NFKC", label.strip()).casefold()
 
 
 def tidy_labels(cells: list[str]) -> list[str | None] | None:

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, islice
-from pathlib import Path
 from typing import IO
 
 from simext._base.exports import JSON_SUFFIXES
@@ -39,7 +38,8 @@ def _open_file(file: File, asked: Asked, sheet: str | None) -> Format:
     start = head.lstrip()
     if file.suffix in JSON_SUFFIXES or (file.suffix != ".csv" and JSON_START.match(start)):
         return JsonArray(file) if start.startswith("[") else JsonLines(file)
-    if start.startswith("__label__") and file.suffix != ".csv" and not asked.all():
+    marked = 2 * f"\n{start}".count("\n__label__") > len(list(filter(None, start.split("\n"))))
+    if marked and file.suffix != ".csv" and not asked.all():
         return FastTextLines(file)
     return open_delimited(file, head, asked) or Lines(file)
 
@@ -79,7 +79,7 @@ class Source:
             if self.path == "nltk:r8":
                 self.format: Format = open_r8()
             elif os.path.isdir(self.path):
-                self.format = open_folder(Path(self.path), encoding)
+                self.format = open_folder(self.path, encoding)
             else:
                 self.file = File(self.path, encoding)
                 self.format = _open_file(self.file, asked, sheet)
