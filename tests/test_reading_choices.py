@@ -143,6 +143,7 @@ def test_ids(tmp_path, name, content, ids):
     "content",
     [
         "name,complaint\nAnn Lee,The parcel came late\n",
+        "name,complaint\nChristopher Robinson,Too slow\n",
         "review,description\ngood bread,a long steel kettle\n",
         "title,plot\nUp,An old man flies his house away\n",
         "id,vendor,city\n1,Acme,Leeds\n",
@@ -161,6 +162,8 @@ def test_an_unclear_text_names_the_option(tmp_path, content):
     ("content", "options", "text"),
     [
         ("id,complaint\n1,came late\n", {}, "came late"),
+        ("name,city\nAcme Trading,New York\n", {}, "Acme Trading"),
+        ("sentence,label,label_text\ncame late,0,very bad\n", {}, "came late"),
         ("name,review\nAl,came late\n", {}, "came late"),
         ("text,title\ncame late,Parcel\n", {}, "Parcel came late"),
         ("name,description\nKettle,of steel\n", {}, "Kettle of steel"),
@@ -224,7 +227,7 @@ def test_labels(tmp_path):
 def test_a_stray_quote_swallows_no_rows(tmp_path, header, row):
     texts = ['"Best pan ever', "it is light", 'and measures 12"', "fine"]
     if not header:
-        texts[1] += "\tand cheap"
+        texts[1] += '\tand ""cheap""'
     assert read(tmp_path, "a.tsv", header + "\n".join(map(row.format, texts))).texts == texts
 
 

@@ -11,7 +11,6 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import NoReturn
 
 import simext
@@ -61,8 +60,6 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"simext {simext.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name in [name for name in arguments[:1] if name in NAMES] or NAMES:
-        if not find_spec(f"simext.cli._{name}"):
-            continue
         module = import_module(f"simext.cli._{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.set_defaults(run=module.run)

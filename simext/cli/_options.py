@@ -13,6 +13,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from simext._base.exports import JSON_SUFFIXES, Writer
 from simext._base.files import suffix, writing
+from simext.cli._own_measures import load_measure
 
 if TYPE_CHECKING:
     from simext.corpus import Corpus, Source, Table
@@ -82,7 +83,7 @@ def add_term_options(parser: ArgumentParser, **defaults: Any) -> None:
 
 def add_measure_options(parser: ArgumentParser, **defaults: Any) -> None:
     add = partial(_add, parser, {"measure": "cosine", "weighting": "sublinear"} | defaults)
-    add("measure", "such as jaccard or 'smtp(penalty=.01)'")
+    add("measure", "such as jaccard, 'smtp(penalty=.01)' or FILE.py:NAME", type=load_measure)
     add(
         "weighting",
         "sublinear, count, binary, tfidf, 'bm25(k1=1.2,b=.75)', blab, or to classify, entropy",

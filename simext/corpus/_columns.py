@@ -19,8 +19,8 @@ USUAL_NAMES = {
 }  # fmt: skip
 # Such as "Review Text", "review_id" and "reviewId".
 ENDINGS = {
-    "text": re.compile(r"[^\W_]+(?:(?i:[ _.-](text|body|content))|Text)"),
-    "id": re.compile(r"[^\W_]+(?:(?i:[ _.-]id)|(?<=[a-z])I[dD])"),
+    "text": re.compile(r"([^\W_]+)(?:(?i:[ _.-](?:text|body|content))|Text)"),
+    "id": re.compile(r"([^\W_]+)(?:(?i:[ _.-]id)|(?<=[a-z])I[dD])"),
 }
 # What pandas and R call the row names that they save.
 INDEX_NAMES = ("", "Unnamed: 0", "index", "__index_level_0__")
@@ -53,8 +53,11 @@ ROLES = {plain(name): role for role, names in USUAL_NAMES.items() for name in na
 def role_of(name: str) -> str | None:
     if len(name) > SAMPLE_SIZE:
         return None
-    by_ending = (role for role, ending in ENDINGS.items() if ending.fullmatch(name.strip()))
-    return ROLES.get(plain(name)) or next(by_ending, None)
+    for role, ending in ENDINGS.items():
+        # "label_text" and "category_id" are other forms of the label.
+        if (found := ending.fullmatch(name.strip())) and ROLES.get(plain(found[1])) != "label":
+            return role
+    return ROLES.get(plain(name))
 
 
 def is_number(name: str, width: int) -> bool:
@@ -134,6 +137,11 @@ class Columns:
         counted = (cell for cell in cells if not phrases_only or " " in cell or not cell.isascii())
         return sum(map(str.isalpha, "".join(counted))) / max(len(cells), 1)
 
+    def _has_sentences(self, place: int) -> bool:
+        """Unlike the names of people and places, these have words in lower case."""
+        cells = [cell for cell in self._sample(place) if type(cell) is str]
+        return 2 * sum(bool(re.search(" [a-z]", cell)) for cell in cells) > len(cells)
+
     def _lettered(self, places: list[int], phrases_only: bool = False) -> list[int]:
         return [place for place in places[:SAMPLE_SIZE] if self._length(place, phrases_only)]
 
@@ -143,9 +151,10 @@ class Columns:
     def _usual_text(self) -> list[int]:
         """Names alone mislead: "comments" may be a count, and "name" the author of the text."""
         usual = self._free(["text"])
-        titles = self._lettered(self._called(usual, *TITLES))[:1]
+        titles = [n for n in self._called(usual, *TITLES) if first_nested(self._sample(n)) is None]
         if len(exact := self._called(usual, "text")) == 1:
-            return titles + exact
+            return titles[:1] + exact
+        titles = self._lettered(titles)[:1]
         names = self._lettered(self._called(usual, "name"))[:1]
         weak = self._called(usual, *TITLES, "name")
         bodies = self._lettered([place for place in usual if place not in weak])
@@ -166,6 +175,7 @@ class Columns:
             place
             for place in others[:SAMPLE_SIZE]
             if self._length(place, phrases_only=True) > max(bar, SHORTEST_RIVAL)
+            or (chosen == names and self._has_sentences(place))
         ]:
             raise ValueError(
                 f"{self._either('text', chosen + rivals)}, which can also join several"

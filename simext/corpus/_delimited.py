@@ -164,24 +164,25 @@ class Delimited(Grid):
             yield cells, lines
             lines.clear()
 
+    def _are_rows(self, lines: list[str]) -> bool:
+        """Whether the lines that a pair of quotes spans look like rows of their own."""
+        if len(self.names) == 1:
+            return self.file.suffix != ".csv" and '""' not in "".join(lines) and "\n" not in lines
+        tabs = [line.count("\t") for line in lines]
+        return min(tabs[0], tabs[-1]) >= len(self.names) - 1 or (len(lines) > 2 and all(tabs))
+
     def _quotes_are_text(self) -> bool:
         """Spreadsheets quote tab-separated cells and single columns. Most programs do not."""
         if not any('"' in block for block in self.file.blocks()):
             return False
-        n_tabs, swallows = len(self.names) - 1, False
-        is_csv = self.file.suffix == ".csv" and not n_tabs
+        swallows = False
         with self.file.text() as text, _long_cells():
             for _ in islice(text, self.lines_above):
                 pass
             try:
                 for _, lines in self._with_lines(text):
-                    if len(lines) == 1:
-                        continue
-                    # A quote that runs from one whole row to another has swallowed rows.
-                    ends = min(lines[0].count("\t"), lines[-1].count("\t"))
-                    if ends < n_tabs or '""' in "".join(lines) or is_csv:
+                    if len(lines) > 1 and not (swallows := self._are_rows(lines)):
                         return False
-                    swallows = True
             except csv.Error:
                 return True
         return swallows

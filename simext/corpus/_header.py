@@ -69,6 +69,7 @@ def headers(rows: Rows, asked: Asked) -> Iterator[Header]:
         header = Header(n_asked, n_roles, width, -place, len(cells))
         # One word that happens to be a usual name counts only below narrower rows.
         fits = n_roles > 1 or (width > widest and n_roles + n_asked) or (width > 1 and n_asked)
+        fits = fits and (width > widest or not is_numbered(asked, len(cells)))
         if fits and _is_header(header, cells, rows[place + 1 :], asked):
             header_width = width
             yield header
