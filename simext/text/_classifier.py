@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from simext._base.archive import reading_archive, write_archive
+from simext._base.archive import HEADER, reading_archive, write_archive
 from simext._base.files import Path
 from simext._base.labels import encode_labels
 from simext._matrix import Array, Matrix, as_matrix
@@ -30,6 +31,8 @@ from simext.text._vocabulary import Vocabulary
 FORMAT, VERSION = "simext classifier", 1
 # Texts read at a time. Fewer would look the same terms up more often.
 BATCH = 50_000
+# The bytes before the name of a zip file's first member.
+ZIP_ENTRY = 30
 
 
 class Answers(NamedTuple):
@@ -58,10 +61,11 @@ class TextModel:
     rows: Matrix  # of the training texts that have a dual, folded and weighed
     duals: sparse.csc_array  # those texts by machines
     positions: Array  # theirs among all the training texts
-    names: list[str]  # what explanations call them
+    openings: list[str]  # their first characters, for explanations
     classes: Array
     prior: Array
     sharpness: float
+    ids: list[str] | None = None  # theirs in the file that they came from
     n_without_terms: int = 0  # of the training texts
     _weights: Weights | None = field(default=None, repr=False)
 
@@ -111,7 +115,7 @@ class TextModel:
             classes,
             _prior(labels, weights),
             learn_sharpness(for_each_class(decisions), labels[asked], weights[asked]),
-            int(np.count_nonzero(~filled)),
+            n_without_terms=int(np.count_nonzero(~filled)),
         )
 
     def answers(
@@ -148,7 +152,8 @@ class TextModel:
             "class_type": self.classes.dtype.str,
             "sharpness": self.sharpness,
             "width": self.rows.shape[1],
-            "names": self.names,
+            "openings": self.openings,
+            "ids": self.ids,
         }
         arrays = {
             name: getattr(self, name)
@@ -186,7 +191,7 @@ class TextModel:
 
         analyzer = Analyzer.restored(header["analyzer"])
         reader = Reader(analyzer, int(header["opening"]), vocabulary("terms"), vocabulary("pieces"))
-        n_terms, n_rows = len(reader.terms) + len(reader.pieces), len(header["names"])
+        n_terms, n_rows = len(reader.terms) + len(reader.pieces), len(header["openings"])
         classes = np.array(header["classes"], object if header["class_type"] == "|O" else None)
         columns, width = array("columns", np.int32, shape=(n_terms,)), int(header["width"])
         if not 0 <= columns.min() <= columns.max() < width <= n_terms or len(classes) < 2:
@@ -199,10 +204,11 @@ class TextModel:
             native(as_matrix(matrix("rows", (n_rows, width)))),
             matrix("duals", (len(classes) if len(classes) > 2 else 1, n_rows)).T,
             array("positions", np.integer, shape=(n_rows,)),
-            list(header["names"]),
+            list(header["openings"]),
             classes,
             numbers("prior", len(classes)),
             float(header["sharpness"]),
+            header["ids"],
         )
 
     def save(self, path: Path, settings: Mapping[str, Any]) -> None:
@@ -214,6 +220,15 @@ class TextModel:
     def load(cls, path: Path) -> tuple[TextModel, dict[str, Any]]:
         with reading_archive(path, FORMAT, VERSION, "TextClassifier") as archive:
             return cls.restored(archive.header, archive.array), dict(archive.header["settings"])
+
+
+def is_saved(path: str) -> bool:
+    """Whether a file starts as ours do, whatever state the rest is in. A pipe is left unread."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        start = file.read(ZIP_ENTRY + len(HEADER))
+    return start.startswith(b"PK\3\4") and start[ZIP_ENTRY:] == HEADER.encode()
 
 
 def _prior(labels: Array, weights: Array) -> Array:

@@ -46,7 +46,7 @@ def explain(model: TextModel, answers: Answers, k: int, n_jobs: int | None) -> l
             asked.tolist(), members[closest.indices].tolist(), closest.scores.tolist(), strict=True
         ):
             found[i]["examples"] = [
-                (int(model.positions[place]), model.names[place], score)
+                (int(model.positions[place]), model.openings[place], score)
                 for place, score in zip(places, scores, strict=True)
                 if score > 0
             ]
