@@ -93,6 +93,7 @@ def test_the_summary_line(tmp_path, monkeypatch, capsys):
         ("b_csv", "text,city\nAcme Ltd,Leeds\n", False),
         ("b_csv", "id,supplier,price\n0,Acme Ltd,5\n", True),
         ("b_csv", "supplier\nAcme Ltd\n", True),
+        ("b_csv", "Bolt Co\nAcme Ltd\n", False),
         ("b_txt", "Acme Ltd\n", True),
     ],
 )

@@ -51,6 +51,10 @@ def test_a_stray_byte_garbles_nothing(tmp_path, line):
         simext.read_corpus(tmp_path / "a.txt")
 
 
+def test_a_stray_nul_does_not_hide_utf8(tmp_path):
+    assert read(tmp_path, "a.txt", "a\0\n" + "plain\n" * 100_000 + "café").texts[-1] == "café"
+
+
 def test_a_log_with_colours(tmp_path):
     log = ["\x1b[31mERROR\x1b[0m café", "\x1b[32mok\x1b[0m"] * 50
     assert read(tmp_path, "a.log", "\n".join(log)).texts == log

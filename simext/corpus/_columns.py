@@ -10,11 +10,12 @@ from typing import NamedTuple
 from simext.corpus._format import Batch, Format, first_nested
 
 TITLES = ("title", "headline")
+IDS = ("id", "docid", "documentid", "identifier", "uid", "uuid")
 USUAL_NAMES = {
     "text": ("text", "content", "body", "document", "doc", "message", "review", "sentence",
              "article", "comment", "tweet", "abstract", "description", *TITLES, "name"),
     "label": ("label", "class", "category", "topic", "target", "sentiment", "tag", "genre"),
-    "id": ("id", "docid", "documentid", "identifier", "uid", "uuid", "key", "filename", "url"),
+    "id": (*IDS, "key", "filename", "url"),
     "split": ("split",),
 }  # fmt: skip
 # Such as "Review Text", "review_id" and "reviewId".
@@ -64,6 +65,12 @@ def is_number(name: str, width: int) -> bool:
     return name.isdecimal() and 1 <= int(name) <= width
 
 
+def _is_name(cell: str) -> bool:
+    """As "supplier" and "Supplier Name" are, but not "Acme Ltd" or "7"."""
+    words = cell.split()
+    return not cell.isdecimal() and (len(words) < 2 or any(map(role_of, words)))
+
+
 def _option(role: str) -> str:
     return f"{role}_column= or --{role}-column"
 
@@ -75,7 +82,7 @@ class Columns:
         self.format, self.names = format, format.names
         self.text: list[int] = []
         self._given: dict[str, int] = {}
-        if format.in_doubt and not (lenient and asked.text):
+        if format.in_doubt and not (lenient and asked.text and all(map(_is_name, self.names))):
             raise self._no_text(asked.text[0] if asked.text else None)
         first = next(format.batches(), Batch([], lambda _: []))
         self._sample = cache(lambda place: first.column(place)[:SAMPLE_SIZE])
@@ -84,7 +91,8 @@ class Columns:
                 pass
         lacking = [name for name in asked.text if self._find(name) is None]
         if lacking:
-            if not lenient or len(texts := self._lettered(self._free(["text", None]))) != 1:
+            texts = self._lettered(self._free(["text", None])) if len(self.names) > 1 else [0]
+            if not lenient or len(texts) != 1:
                 raise self._no_text(lacking[0])
             # Numbers are places in the other file.
             asked = Asked(
@@ -199,7 +207,7 @@ class Columns:
             return [self._given["id"]], True
         usual = self._free(["id"])
         own = [f"{plain(self.names[place])}id" for place in self.text]
-        ranked = [self._called(usual, name) for name in (*USUAL_NAMES["id"][:-3], *own)]
+        ranked = [self._called(usual, name) for name in (*IDS, *own)]
         index = [place for place in self._free([None]) if self.names[place] in INDEX_NAMES]
         return list(dict.fromkeys(sum(ranked, []) + usual + index[:1])), False
 

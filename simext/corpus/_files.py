@@ -30,6 +30,8 @@ ENCODINGS = [
 ]
 # A few accents among English fit many code pages about equally, and this is much the commonest.
 ODDS = {"cp1252": 1.5}
+# Exports leave a few. UTF-16 that could pass for UTF-8 has many more.
+STRAY_NULS = 0.05
 
 
 def check_expansion(packed: int, unpacked: int) -> None:
@@ -106,7 +108,6 @@ class File:
         from isal import igzip, isal_zlib
 
         faults: Any = (EOFError, igzip.BadGzipFile, isal_zlib.error)
-
         try:
             with igzip.open(self.path) as unpacked:
                 yield unpacked
@@ -119,9 +120,12 @@ class File:
             return self._encoding
         with self.binary() as file:
             sample = file.read(BLOCK) + file.readline(BLOCK)
-            # NULs mean UTF-16 or no text at all, and ESC $ opens ISO-2022.
-            if b"\0" not in sample and b"\x1b$" not in sample:
-                sample = b"" if self._is_utf8 else _telling_lines(sample, file)
+            # ISO-2022, which ESC $ opens, is valid UTF-8. So is much UTF-16, but for its NULs.
+            n_nuls, has_shifts = sample.count(b"\0"), b"\x1b$" in sample
+            if self._is_utf8 and n_nuls <= STRAY_NULS * len(sample) and not has_shifts:
+                return "utf-8"
+            if not n_nuls and not has_shifts:
+                sample = _telling_lines(sample, file)
                 if _is_mostly_utf8(sample):
                     return "utf-8"
         import chardet

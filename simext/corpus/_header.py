@@ -28,6 +28,12 @@ def is_numbered(asked: Asked, width: int) -> bool:
     return bool(asked.all()) and all(is_number(name, width) for name in asked.all())
 
 
+def _is_count(cells: list[str]) -> bool:
+    """Whether it is 0, 1 and so on, which pandas writes above columns with no names."""
+    filled = list(filter(None, cells))
+    return len(cells) > 1 and filled == list(map(str, range(len(filled))))
+
+
 def _is_record(cells: list[str], below: Rows) -> bool:
     """Whether a row's one usual name is just a label, as in `review,The shears are sharp`."""
     place = next(place for place, cell in enumerate(cells) if role_of(cell))
@@ -59,11 +65,7 @@ def headers(rows: Rows, asked: Asked) -> Iterator[Header]:
     for place, cells in enumerate(rows[:MAX_TITLE_ROWS]):
         named = {plain(name) for name in asked.all() if not is_number(name, len(cells))}
         n_asked = len(named.intersection(map(plain, cells))) if named else 0
-        # Columns with no names, as pandas saves them.
-        if not place and cells[not cells[0] :] == list(
-            map(str, range(len(cells) - (not cells[0])))
-        ):
-            n_asked += len(cells) > 1
+        n_asked += not place and _is_count(cells)
         n_roles = len(set(map(role_of, cells)) - {None})
         width = sum(map(bool, cells))
         header = Header(n_asked, n_roles, width, -place, len(cells))
