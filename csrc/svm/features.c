@@ -1,5 +1,22 @@
 /* Rows of terms made ready for a machine. Each column has a kind, such as words or word pairs. */
+#include "base/elementary.h"
 #include "svm/svm.h"
+
+void svm_place(int64_t n_rows, const int64_t *indptr, const int32_t *terms, const double *counts,
+               int32_t first_column, int64_t *ends, int32_t *columns, float *values) {
+    enum { SMALL = 64 };
+    float damped[SMALL] = {0};
+    for (int count = 1; count < SMALL; count++) damped[count] = (float)sqrt(1 + logarithm(count));
+    for (int64_t i = 0; i < n_rows; i++) {
+        int64_t end = ends[i];
+        for (int64_t j = indptr[i]; j < indptr[i + 1]; j++, end++) {
+            columns[end] = first_column + terms[j];
+            values[end] =
+                counts[j] < SMALL ? damped[(int)counts[j]] : (float)sqrt(1 + logarithm(counts[j]));
+        }
+        ends[i] = end;
+    }
+}
 
 void svm_fold(const svm_rows *rows, const uint8_t *kinds, int32_t n_shared, int32_t *lines,
               float *shares, int64_t *indptr, int32_t *columns, float *values) {

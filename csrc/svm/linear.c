@@ -83,6 +83,9 @@ simext_status svm_train(const svm_rows *rows, const float *costs, double toleran
             float decisions[SVM_LANES], steps[SVM_LANES];
             decide(kernels->svm, rows, i, table, decisions);
             bool matters = false;
+            /* Every step jolts the weights of common columns. Steps that fade away during the last
+             * pass leave those settled, which is worth several passes more. */
+            double fade = pass + 1 < max_passes ? 1 : (double)(n - place) / (double)n;
             for (int lane = 0; lane < lanes; lane++) {
                 float cost = costs[i * lanes + lane], *dual = duals + i * lanes + lane;
                 float margin = cost > 0 ? decisions[lane] : -decisions[lane];
@@ -90,10 +93,11 @@ simext_status svm_train(const svm_rows *rows, const float *costs, double toleran
                 if (cost == 0) continue;
                 matters |= *dual != 0 || margin < 1 + *violation;
                 if (*dual == 0 && margin >= 1) continue;
-                float best = (float)best_dual(*dual, cost, decisions[lane], squares[i]);
-                steps[lane] = best - *dual;
-                *dual = best;
-                worst = MAX(worst, mended(steps[lane], cost, squares[i]));
+                double step = best_dual(*dual, cost, decisions[lane], squares[i]) - *dual;
+                float moved = (float)(*dual + fade * step);
+                steps[lane] = moved - *dual;
+                *dual = moved;
+                worst = MAX(worst, mended(step, cost, squares[i]));
             }
             add(kernels->svm, rows, i, steps, table);
             /* Shrinking: a row well clear of every margin is set aside until the rest are solved.

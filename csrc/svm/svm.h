@@ -48,6 +48,10 @@ simext_status svm_improve_block(const double *kernel, const double *inner, const
 /* features.c */
 enum { SVM_KINDS = 3 };
 
+/* Adds rows of counts to the ends of longer rows, damped to sqrt(1 + ln count), and moves `ends`.
+ */
+void svm_place(int64_t n_rows, const int64_t *indptr, const int32_t *terms, const double *counts,
+               int32_t first_column, int64_t *ends, int32_t *columns, float *values);
 /* Columns that one row alone has only add to its score with itself, so those of a kind can be one
  * column. `lines` comes with each shared column's new number, and -1 for the others, which get
  * numbers from n_shared on. A query's values in those must be multiplied by `shares`.

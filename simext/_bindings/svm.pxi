@@ -21,6 +21,9 @@ cdef extern from "svm/svm.h" nogil:
     simext_status svm_improve_block(
         const double *, const double *, const int64_t *, int64_t, int64_t, const double *, double,
         int64_t, double *, double *)
+    void svm_place(
+        int64_t, const int64_t *, const int32_t *, const double *, int32_t, int64_t *, int32_t *,
+        float *)
     void svm_fold(
         const svm_rows *, const uint8_t *, int32_t, int32_t *, float *, int64_t *, int32_t *,
         float *)
@@ -91,6 +94,18 @@ def improve_block(
             <double *>given[0], <double *>given[1], <int64_t *>given[2], size, n,
             <double *>given[3], tolerance, max_passes, <double *>given[4], <double *>given[5])
     check(status)
+
+
+def place_counts(counts, int32_t first_column, ends, columns, values):
+    cdef int64_t n_rows = counts.shape[0]
+    arrays = list(map(np.ascontiguousarray, counts[:3], (np.int64, np.int32, np.float64)))
+    cdef void *given[6]
+    for i, array in enumerate((*arrays, ends, columns, values)):
+        given[i] = address(array)
+    with nogil:
+        svm_place(
+            n_rows, <int64_t *>given[0], <int32_t *>given[1], <double *>given[2], first_column,
+            <int64_t *>given[3], <int32_t *>given[4], <float *>given[5])
 
 
 def fold_columns(matrix, kinds, int32_t n_shared, lines, shares):

@@ -26,6 +26,9 @@ def improve_block(
     duals: Array,
     decisions: Array,
 ) -> None: ...
+def place_counts(
+    counts: Matrix, first_column: int, ends: Array, columns: Array, values: Array
+) -> None: ...
 def fold_columns(
     matrix: Matrix, kinds: Array, n_shared: int, lines: Array, shares: Array
 ) -> tuple[Array, Array, Array]: ...

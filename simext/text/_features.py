@@ -13,11 +13,9 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from simext import _core
-from simext._matrix import Array, Matrix, as_matrix, stack
-from simext._svm.linear import native
+from simext._matrix import Array, Matrix
 from simext.text._analyzer import Analyzer, check_texts
 from simext.text._vocabulary import Vocabulary
 from simext.text._weighting import class_purity, column_totals, rarity
@@ -98,10 +96,17 @@ class Reader(NamedTuple):
 
 def _side_by_side(*sides: list[Matrix]) -> Matrix:
     """With each count damped to √(1 + ln count)."""
-    matrices = (stack([native(part) for part in parts]).to_scipy() for parts in sides)
-    rows = native(as_matrix(sparse.hstack(list(matrices), "csr")))
-    np.sqrt(np.log(rows.values, out=rows.values) + 1, out=rows.values)
-    return rows
+    lengths = sum(np.concatenate([np.diff(part.indptr) for part in parts]) for parts in sides)
+    indptr = np.append(0, np.cumsum(lengths, dtype=np.int64))
+    columns, values = np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32)
+    ends, width = indptr[:-1].copy(), 0
+    for parts in sides:
+        first = 0
+        for part in parts:
+            _core.place_counts(part, width, ends[first:], columns, values)
+            first += part.shape[0]
+        width += parts[0].shape[1]
+    return Matrix(indptr, columns, values, (len(ends), width))
 
 
 class Folded(NamedTuple):
@@ -130,12 +135,11 @@ class Folded(NamedTuple):
 
 def learn_weights(rows: Matrix, labels: Array, used: Array) -> Array:
     """The geometric mean of each column's IDF and class purity, or 0 if no used row has it."""
-    order = np.flatnonzero(used)
-    order = order[np.argsort(labels[order], kind="stable")]  # which spares class_purity a sort
-    rows = rows.take(order)
+    if not used.all():
+        rows, labels = rows.take(np.flatnonzero(used)), labels[used]
     frequencies = column_totals([rows])
-    purities = class_purity(rows, labels[order]) + LEAST_PURITY
-    weights = np.sqrt(rarity("sublinear", frequencies, len(order)) * purities)
+    purities = class_purity(rows, labels) + LEAST_PURITY
+    weights = np.sqrt(rarity("sublinear", frequencies, len(labels)) * purities)
     return (weights * (frequencies > 0)).astype(np.float32)
 
 

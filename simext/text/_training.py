@@ -11,15 +11,16 @@ from simext._base.threads import count_threads
 from simext._matrix import Array, Matrix
 from simext._search.votes import commonest
 from simext._svm.calibration import for_each_class
-from simext._svm.costs import ClassWeight, Costs
+from simext._svm.costs import ClassWeight, Costs, check_positive
 from simext._svm.linear import Problem, Solution, each, native, solve
 from simext.text._features import OPENING, Folded, Reader, has_words, learn_weights, weighed
 
-# The value of the intercept's column. Higher than 1, it leaves the intercept freer, which helps
-# where each class is one of many.
-CONSTANT = 1.5
-# Finer solutions were no more accurate.
-TOLERANCE, MAX_PASSES = 0.2, 50
+# The value of the intercept's column. Higher values were no more accurate, and converge slower.
+CONSTANT = 0.75
+# More passes change under 1% of the labels, and not the accuracy. A higher C needs more, and a
+# small set gets as many as fit in the time of so many values.
+FEWEST_PASSES, MOST_PASSES, CHEAP_VALUES = 5, 50, 2_000_000
+TOLERANCE = 0.01
 # Rough, in seconds; it only decides whether to start threads.
 PER_VALUE = 2e-8
 
@@ -46,6 +47,11 @@ class Training(NamedTuple):
     ) -> list[Trained]:
         """Trains once for each list of texts to hold out, and decides on those."""
         rows, kinds = self.folded.rows, self.folded.kinds
+        wanted = max(
+            FEWEST_PASSES * max(check_positive(self.C, "C"), 1),
+            CHEAP_VALUES / (len(rows.values) + 1),
+        )
+        n_passes = int(min(wanted, MOST_PASSES))
 
         def prepare(held_out: Array, _: object) -> tuple[Array, Problem, Array]:
             weights = self.weights.copy()
@@ -54,7 +60,7 @@ class Training(NamedTuple):
             term_weights = learn_weights(rows, self.labels, weights > 0)
             own = weighed(rows, kinds, term_weights)
             asked = native(own.take(held_out))
-            problem = Problem(own, costs, CONSTANT, TOLERANCE, MAX_PASSES, asked)
+            problem = Problem(own, costs, CONSTANT, TOLERANCE, n_passes, asked)
             return term_weights, problem, has_words(asked, kinds)
 
         prepared = each(prepare, trials, PER_VALUE * len(rows.values), n_jobs)
