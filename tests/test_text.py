@@ -220,6 +220,7 @@ STRIP, TURKISH = {"strip_accents": True}, {"stop_words": "turkish"}
         ("It ISN’T so", {"stop_words": ["isn't"]}, {"it": 1, "so": 1}),
         ("won't we won", {"stop_words": ["won't"]}, {"we": 1, "won": 1}),
         ("new  york renew york", {"stop_words": ["New York"]}, {"renew": 1, "york": 1}),
+        ("RUNNING runs", {"lowercase": False, "normalize_words": "stem"}, {"run": 2}),
         ("The Cat", {"lowercase": False}, {"Cat": 1}),
         ("discuss canvass", {"normalize_words": "lemma"}, {"discuss": 1, "canvass": 1}),
         # Kawi and these raised letters came with Unicode 15, and this emoji with 16.

@@ -47,13 +47,6 @@ simext_status dictionary_merge(dictionary *known, const dictionary *other, int32
     return SIMEXT_OK;
 }
 
-void dictionary_heads(const dictionary *known, uint64_t *heads) {
-    for (int32_t id = 0; id < known->count; id++) {
-        heads[id] = token_word(known->bytes + known->starts[id],
-                               (uint32_t)(known->starts[id + 1] - known->starts[id] - 1));
-    }
-}
-
 void dictionary_free(dictionary *known) {
     free(known->cells);
     free(known->bytes);

@@ -66,9 +66,18 @@ INLINE int32_t dictionary_add(dictionary *known, const char *token, uint32_t len
 
 /* Adds all of another dictionary's tokens, and writes their numbers here. */
 simext_status dictionary_merge(dictionary *known, const dictionary *other, int32_t *ids);
-/* Each token's first 8 bytes, padded with zeros. */
-void dictionary_heads(const dictionary *known, uint64_t *heads);
 void dictionary_free(dictionary *known);
+
+/* ---- Sorting ---- */
+
+typedef struct {
+    const char *start;
+    int64_t length;
+    int32_t number; /* its place in the list to be sorted */
+} term_bytes;
+
+/* Each term's place among the distinct ones in order, or -1 if it is empty. */
+simext_status sort_terms(const term_bytes *terms, int32_t n, int32_t *places);
 
 /* ---- Cutting ---- */
 

@@ -1,5 +1,6 @@
 # Bindings to csrc/text.
 
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdlib cimport free
 from libc.string cimport memset
 
@@ -12,6 +13,10 @@ cdef extern from "text/tokens.h" nogil:
         int32_t count
         char *bytes
         int64_t *starts
+    ctypedef struct term_bytes:
+        const char *start
+        int64_t length
+        int32_t number
     ctypedef struct cut_rules:
         cut_kind kind
         const uint8_t *classes
@@ -29,7 +34,7 @@ cdef extern from "text/tokens.h" nogil:
         const int32_t *ids
         const int32_t *counts
     simext_status dictionary_merge(dictionary *, const dictionary *, int32_t *ids)
-    void dictionary_heads(const dictionary *, uint64_t *heads)
+    simext_status c_sort_terms "sort_terms" (const term_bytes *, int32_t, int32_t *)
     void dictionary_free(dictionary *)
     simext_status count_tokens(
         const cut_rules *, const char *, const int64_t *, int64_t, const int32_t *, token_counts *)
@@ -100,20 +105,52 @@ cdef class Dictionary:
         cdef int64_t *starts = self.known.starts
         return self.known.bytes[starts[begin]:starts[self.known.count] - 1].decode().split("\0")
 
-    def heads(self):
-        """Numbers that are in the order of the tokens' first 8 bytes."""
-        heads = np.empty(self.known.count, ">u8")
-        dictionary_heads(&self.known, <uint64_t *>address(heads))
-        return heads
+
+def sort_terms(list terms):
+    """Each term's place among the distinct ones in order, or -1 for ""."""
+    cdef int32_t i, n = len(terms)
+    cdef Py_ssize_t length
+    room, places = np.empty(n * sizeof(term_bytes), np.uint8), np.empty(n, np.int32)
+    cdef term_bytes *spelt = <term_bytes *>address(room)
+    cdef int32_t *out = <int32_t *>address(places)
+    for i in range(n):
+        spelt[i].start = PyUnicode_AsUTF8AndSize(terms[i], &length)
+        spelt[i].length, spelt[i].number = length, i
+    with nogil:
+        status = c_sort_terms(spelt, n, out)
+    check(status)
+    return places
 
 
-def cut(bytes texts, offsets, cut_kind kind, classes, sizes, bint lowercase, bint in_sequence,
+def pack(list texts, fold):
+    """(UTF-8, offsets). Texts that are not ASCII go through `fold`."""
+    cdef Py_ssize_t i, length
+    cdef list pieces = texts[:]
+    offsets = np.zeros(len(pieces) + 1, np.int64)
+    cdef int64_t *ends = <int64_t *>address(offsets)
+    for i in range(len(pieces)):
+        if not pieces[i].isascii():
+            pieces[i] = fold(pieces[i]).encode("utf-8", "replace")
+        ends[i + 1] = ends[i] + len(pieces[i])
+    data = bytearray(ends[len(pieces)])
+    cdef char *out = <char *>address(data)
+    cdef const char *start
+    for i in range(len(pieces)):
+        if type(pieces[i]) is bytes:
+            start, length = <bytes>pieces[i], ends[i + 1] - ends[i]
+        else:
+            start = PyUnicode_AsUTF8AndSize(pieces[i], &length)
+        memcpy(out + ends[i], start, min(length, ends[i + 1] - ends[i]))
+    return data, offsets
+
+
+def cut(texts, offsets, cut_kind kind, classes, sizes, bint lowercase, bint in_sequence,
         bint signs, cancel):
     """(tokens, indptr, ids, counts). In sequence, the counts are None."""
     cdef cut_rules rules = cut_rules(
         kind, <uint8_t *>address(classes), len(classes), sizes[0], sizes[1], lowercase,
         in_sequence, signs)
-    cdef const char *start = texts
+    cdef const char *start = <char *>address(texts)
     cdef const int64_t *ends = <int64_t *>address(offsets)
     cdef const int32_t *flag = <int32_t *>address(cancel)
     cdef int64_t n_texts = len(offsets) - 1

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from simext._matrix import Array
 
 TEXT_LIMIT: int
@@ -8,10 +10,11 @@ CUTS: dict[str, int]
 class Dictionary:
     def merge(self, other: Dictionary) -> Array: ...
     def tokens(self, begin: int) -> list[str]: ...
-    def heads(self) -> Array: ...
 
+def sort_terms(terms: list[str]) -> Array: ...
+def pack(texts: list[str], fold: Callable[[str], str]) -> tuple[bytearray, Array]: ...
 def cut(
-    texts: bytes,
+    texts: bytearray,
     offsets: Array,
     kind: int,
     classes: Array,

@@ -150,8 +150,7 @@ class Analyzer:
                 terms += new
                 batches.append(bare.given_terms(batch, originals, new) if self.matching else batch)
                 advance(len(originals))
-        heads = np.append(np.zeros(len(bare.terms), np.uint64), known.heads())
-        counted = Counted(bare.renumbered(batches), bare.terms[::-1] + terms, heads, n_jobs)
+        counted = Counted(bare.renumbered(batches), bare.terms[::-1] + terms, n_jobs)
         return counted.to_grams(self.sizes, self.matching, named) if self._in_sequence else counted
 
     @property
@@ -174,27 +173,27 @@ class Analyzer:
 
     def _packed(
         self, texts: list[str], first: int, fold: Folding, phrases: re.Pattern[str] | None
-    ) -> tuple[bytes, Array]:
+    ) -> tuple[bytearray, Array]:
         """The folded texts' UTF-8, and where each starts. C lowers the case of plain ASCII."""
         if callable(self.tokens):
-            texts = ["\0".join(self.tokens(fold(text))) for text in texts]
+            data, offsets = _core.pack(["\0".join(self.tokens(fold(text))) for text in texts], str)
         elif phrases:
-            texts = [phrases.sub(" ", fold(text)) for text in texts]
+            data, offsets = _core.pack([phrases.sub(" ", fold(text)) for text in texts], str)
         elif fold.dotless_i:
-            texts = list(map(fold, texts))
+            data, offsets = _core.pack(list(map(fold, texts)), str)
         else:
-            texts = [text if text.isascii() else fold(text) for text in texts]
-        pieces = [text.encode("utf-8", "replace") for text in texts]
-        offsets = np.zeros(len(pieces) + 1, np.int64)
-        offsets[1:] = lengths = np.fromiter(map(len, pieces), np.int64, len(pieces))
+            data, offsets = _core.pack(texts, fold)
+        lengths = np.diff(offsets)
         if lengths.max(initial=0) > _core.TEXT_LIMIT:
             raise ValueError(
                 f"texts[{first + lengths.argmax()}] has {lengths.max():,} bytes; the limit is "
                 f"{_core.TEXT_LIMIT:,}"
             )
-        return b"".join(pieces), offsets.cumsum()
+        return data, offsets
 
-    def _cut(self, packed: tuple[list[str], bytes, Array], cancel: Array | None) -> tuple[Any, ...]:
+    def _cut(
+        self, packed: tuple[list[str], bytearray, Array], cancel: Array | None
+    ) -> tuple[Any, ...]:
         texts, data, offsets = packed
         rule = self.tokens if isinstance(self.tokens, str) else None
         return texts, *_core.cut(
@@ -232,10 +231,7 @@ class _BareTexts:
         rows = np.flatnonzero(starts[1:] == starts[:-1])
         if not len(rows):
             return batch
-        # No folded text has a no-break space, so these cannot pass for n-grams. Blank ones are "".
-        names = [
-            "\xa0".join(self._fold(texts[i]).replace("\0", " ").split()) for i in rows.tolist()
-        ]
+        names = [self._name(texts[i]) for i in rows.tolist()]
         own = np.arange(len(rows), dtype=np.int32)
         numbers = np.append(numbers, -1 - len(self.terms) - own)
         self.terms += names
@@ -246,19 +242,24 @@ class _BareTexts:
             numbers,
         )
 
+    def _name(self, text: str) -> str:
+        """No folded text has a no-break space, so it cannot pass for an n-gram. Blank gives ""."""
+        folded = self._fold(text).encode("utf-8", "replace").decode()
+        return "\xa0".join(folded.replace("\0", " ").split())
+
     def renumbered(self, batches: list[Batch]) -> list[Batch]:
         """With these terms, in reverse, ahead of the tokens."""
         return [one._replace(numbers=np.asarray(one.numbers) + len(self.terms)) for one in batches]
 
 
 def in_batches(texts: Iterable[str], name: str = "texts") -> Iterator[tuple[int, list[str]]]:
-    """Each with its first text's position. At least one, even of no texts."""
+    """Each with its first text's position. The last is never full, and may be empty.
+
+    So one huge text is two batches, and is cut in a thread, where Ctrl-C can stop it.
+    """
     texts, first, size, step = iter(check_texts(texts, name)), 0, 0, 8
     batch: list[str] = []
     while drawn := list(islice(texts, step)):
-        if size >= BATCH_BYTES:
-            yield first, batch
-            first, batch, size = first + len(batch), [], 0
         try:
             added = len("".join(drawn)) + TEXT_BYTES * len(drawn)
         except TypeError:
@@ -268,6 +269,9 @@ def in_batches(texts: Iterable[str], name: str = "texts") -> Iterator[tuple[int,
             ) from None
         batch += drawn
         size += added
+        if size >= BATCH_BYTES:
+            yield first, batch
+            first, batch, size = first + len(batch), [], 0
         # About a quarter of a batch, if the next texts are as long as these.
         step = min(2 * step, MOST_DRAWN, BATCH_BYTES * len(drawn) // (4 * added) + 1)
     yield first, batch

@@ -21,6 +21,8 @@ Result = TypeVar("Result")
 MAX_WORDS = 2**32 - 1
 # Each range of first words costs a pass over the corpus; two a thread even out their work.
 RANGES_PER_THREAD = 2
+# So far below zero that it stays there when a range's offset is added.
+NO_GRAM = -(2**31)
 
 
 def map_batches(
@@ -56,14 +58,13 @@ class Counted:
 
     batches: list[Batch]
     terms: list[str] | Grams  # by token number; "" where the token is dropped
-    heads: Array | None  # by token number; sorting by these nearly sorts the terms
     n_jobs: int | None
 
     def learn(self) -> tuple[Vocabulary, list[Matrix]]:
         """The distinct terms in sorted order, and each batch's counts with those as columns."""
         if isinstance(self.terms, Grams):
             return Vocabulary(grams=self.terms), self.to_matrices(None, len(self.terms))
-        names, columns = _sorted(self.terms, self.heads)
+        names, columns = _sorted(self.terms)
         return Vocabulary(names), self.to_matrices(columns, len(names))
 
     def sorted_counts(self) -> tuple[list[str], list[Matrix]]:
@@ -105,7 +106,7 @@ class Counted:
     def to_grams(self, sizes: tuple[int, int], keep_short: bool, named: bool) -> Counted:
         """From words in sequence to their n-grams, by the method in csrc/text/grams.h."""
         assert isinstance(self.terms, list)
-        words, columns = _sorted(self.terms, self.heads)
+        words, columns = _sorted(self.terms)
         # Texts' places in the sequence, which leaves a gap after each.
         indptrs = [batch.indptr + np.arange(len(batch.indptr)) for batch in self.batches]
         edges = np.cumsum([0, *(indptr[-1] for indptr in indptrs)]).tolist()
@@ -113,12 +114,12 @@ class Counted:
         sequence, starts = self._in_sequence(spans, columns, len(words))
 
         # Spaces in a tokenizer's own words give n-grams of different words one name.
-        by_name = _has_spaces(words)
+        by_name = _has_spaces(self.terms)
         n_ranges = 1 if len(spans) == 1 else RANGES_PER_THREAD * count_threads(self.n_jobs)
         firsts = np.searchsorted(starts, np.arange(n_ranges) * starts[-1] // n_ranges)
         firsts = np.append(firsts, len(words))
-        # So far below zero that it stays there when its range's offset is added.
-        numbers = np.full((len(sequence), sizes[1] - sizes[0] + 1), -MAX_COLUMNS - 1, np.int32)
+        numbers = np.empty((len(sequence), sizes[1] - sizes[0] + 1), np.int32)
+        list(map_batches(lambda span, _: numbers[span].fill(NO_GRAM), spans, self.n_jobs))
 
         def number(ends: tuple[int, int], cancel: Array | None) -> Array:
             return _core.number_grams(
@@ -140,7 +141,7 @@ class Counted:
 
         batches = list(map_batches(finish, zip(indptrs, spans, strict=True), self.n_jobs))
         grams = Grams(words, np.concatenate(tables))
-        return Counted(batches, grams.names() if by_name else grams, None, self.n_jobs)
+        return Counted(batches, grams.names() if by_name else grams, self.n_jobs)
 
     def _in_sequence(self, spans: list[slice], columns: Array, n_words: int) -> tuple[Array, Array]:
         """All texts' words in one array, and for each word the occurrences of those before it."""
@@ -164,17 +165,12 @@ class Counted:
         return list(map(self.terms.__getitem__, tokens.tolist()))
 
 
-def _sorted(terms: list[str], heads: Array | None) -> tuple[list[str], Array]:
+def _sorted(terms: list[str]) -> tuple[list[str], Array]:
     """The distinct terms in order, and each term's place among them, or -1 for ""."""
-    # Python's sort is several times faster on what is nearly in order.
-    order = np.arange(len(terms)) if heads is None else np.argsort(heads)
-    names = np.array(terms, object)
-    order = order[sorted(range(len(order)), key=names[order].tolist().__getitem__)]
-    names = names[order]
-    is_new = names != np.append(np.array("", object), names[:-1])
-    places = np.empty(len(order), np.int32)
-    places[order] = np.cumsum(is_new) - 1
-    return names[is_new].tolist(), places
+    places = _core.sort_terms(terms)
+    names = np.empty(places.max(initial=-1) + 2, object)
+    names[places] = terms
+    return names[:-1].tolist(), places
 
 
 def _has_spaces(words: list[str]) -> bool:

@@ -85,6 +85,4 @@ def _stemmer(language: str, version: int) -> Callable[[list[str]], list[str]]:
         raise ValueError(
             f"there is no stemmer for {language!r}; there are {', '.join(Stemmer.algorithms())}"
         )
-    # No cache, since each word comes once. The rules are written for lower case.
-    stem_all = Stemmer.Stemmer(language, 0).stemWords
-    return lambda words: stem_all(map(str.lower, words))
+    return Stemmer.Stemmer(language, 0).stemWords  # with no cache, since each word comes once

@@ -34,6 +34,8 @@ class WordRules:
             and normalize_words == "stem"
             and language not in ("english", "porter")
         )
+        # Stemmers' rules are written for lower case.
+        self._lower_first = normalize_words == "stem" and not folding.lowercase
         self._fold_stem = folding if strip_last else None
         self.fold_text = replace(folding, strip_accents=False) if strip_last else folding
         self._fold_stop_word = replace(folding, lowercase=folding.lowercase or folding.version > 1)
@@ -52,7 +54,8 @@ class WordRules:
             ]
         if self._normalize is None:
             return words
-        terms = self._normalize(list(filter(None, words)))
+        kept = filter(None, words)
+        terms = self._normalize(list(map(str.lower, kept) if self._lower_first else kept))
         normal = map(self._fold_stem, terms) if self._fold_stem else iter(terms)
         return [word and (next(normal) or "") for word in words]
 
