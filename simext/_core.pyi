@@ -7,7 +7,7 @@ from simext._bindings.kmeans import *
 from simext._bindings.svm import *
 from simext._bindings.tokens import *
 from simext._matrix import Array, Matrix
-from simext._measures.interface import Queries
+from simext._measures.interface import Queries, Scan
 
 EVERY_ROW: int
 SUMS: dict[str, int]
@@ -34,6 +34,9 @@ class Scorer:
     def get_residuals(self, n_used: int) -> Array: ...
     def set_residuals(self, residuals: Array) -> None: ...
     def rows(self, matrix: Matrix, begin: int, end: int) -> Rows: ...
+    def plan(
+        self, matrix: Matrix, asked: Matrix | None, k: int, n_threads: int
+    ) -> tuple[int, Scan | None]: ...
     def concatenate(self, parts: Sequence[Rows]) -> Rows: ...
 
 class Rows:

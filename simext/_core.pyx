@@ -153,6 +153,23 @@ cdef class Scorer:
         check(status, self.name)
         return made
 
+    def plan(self, matrix, asked, int64_t k, int n_threads):
+        cdef simext_csr rows = view_of(matrix), queries = view_of(asked or matrix)
+        cdef simext_plan plan
+        check(simext_plan_search(
+            self.handle, &rows, NULL if asked is None else &queries, k, n_threads, &plan))
+        return plan.part_rows, self.scan if plan.scan else None
+
+    def scan(self, matrix, given, int64_t k, threads, indices, scores):
+        cdef simext_csr view = view_of(matrix)
+        cdef simext_queries queries = queries_of(given)
+        cdef Lender lender = Lender(threads, self.name)
+        cdef int64_t *rows = <int64_t *>address(indices)
+        cdef double *out = <double *>address(scores)
+        with nogil:
+            status = simext_scan_top_k(&view, &queries, k, &lender.view, rows, out)
+        lender.check(status)
+
     def concatenate(self, parts):
         cdef Rows made = Rows.__new__(Rows, tuple(parts))
         handles = np.array([<uintptr_t>(<Rows?>part).handle for part in parts], np.uintp)

@@ -89,6 +89,10 @@ cdef extern from "simext.h" nogil:
         simext_status (*run)(void *context, simext_task *, void *work, int64_t, double) noexcept
         void *context
 
+    ctypedef struct simext_plan:
+        int scan
+        int64_t part_rows
+
     int simext_abi_version()
     const char *simext_status_message(simext_status)
     const char *simext_isa()
@@ -124,6 +128,13 @@ cdef extern from "simext.h" nogil:
         const simext_index *, const simext_queries *, double threshold, int64_t max_pairs,
         const simext_threads *, simext_pairs *)
     void simext_pairs_free(simext_pairs *)
+
+    simext_status simext_plan_search(
+        const simext_measure *, const simext_csr *rows, const simext_csr *queries, int64_t k,
+        int n_threads, simext_plan *)
+    simext_status simext_scan_top_k(
+        const simext_csr *, const simext_queries *, int64_t k, const simext_threads *,
+        int64_t *rows, double *scores)
 
     simext_status simext_assign(
         const simext_index *, const simext_queries *, int64_t *labels, double *scores)

@@ -25,18 +25,15 @@ MEASURES = simext.measures() + [simext.measure(text) for text in VARIANTS]
 every_measure = pytest.mark.parametrize("measure", MEASURES, ids=str)
 
 
-@pytest.fixture(autouse=True)
-def index_even_for_few_queries(monkeypatch):
-    monkeypatch.setattr("simext._search.functions.FEW_QUERIES", 7)
-
-
 def check_searches(X, Y, measure, scores, ks=(1, 10, 200), **options):
     """top_k and join must give what choosing from `scores` does."""
     for k in ks:
         indices, best = brute_force.best(scores, k, measure.higher_is_closer, Y is None)
-        found = simext.top_k(X, Y, k, measure, **options)
-        assert_array_equal(found.indices, indices)
-        assert_array_equal(found.scores, best)
+        for method in ("pruned", "scan")[: 1 if Y is None else 2]:
+            with mock.patch.dict(os.environ, SIMEXT_METHOD=method):
+                found = simext.top_k(X, Y, k, measure, **options)
+            assert_array_equal(found.indices, indices)
+            assert_array_equal(found.scores, best)
     ranked = measure.sign * np.sort(measure.sign * scores, axis=None)[::-1]
     for threshold in ranked[[len(scores) // 2, 3 * len(scores), scores.size // 20]]:
         wanted = brute_force.passing(scores, threshold, measure.higher_is_closer)
@@ -46,7 +43,7 @@ def check_searches(X, Y, measure, scores, ks=(1, 10, 200), **options):
         rows, columns = np.nonzero(wanted)
         order = np.lexsort((-measure.sign * scores[wanted], rows))
         for method in ("prefix", "pruned"):
-            with mock.patch.dict(os.environ, SIMEXT_JOIN=method):
+            with mock.patch.dict(os.environ, SIMEXT_METHOD=method):
                 pairs = simext.join(X, Y, measure, threshold=threshold, **options)
             assert_array_equal(pairs.rows, rows[order])
             assert_array_equal(pairs.columns, columns[order])
@@ -148,3 +145,24 @@ def test_rows_of_every_length_are_sorted(isa):
     columns = np.concatenate([rng.permutation(400)[:n] for n in lengths])
     X = sparse.csr_array((rng.random(len(columns)), columns, np.append(0, lengths.cumsum())))
     assert_array_equal(simext.pairwise(X), simext.pairwise(X.sorted_indices()))
+
+
+@pytest.mark.parametrize("name", ["cosine", "euclidean", "hellinger", "jensen_shannon", "kl"])
+def test_common_terms_merged_into_one_bound(name):
+    """Later segments are searched with a threshold, and so with the commonest terms merged."""
+    rng, n = np.random.default_rng(14), 140_000
+    common = sparse.csr_array(0.1 * rng.random((n, 8)) * (rng.random((n, 8)) < 0.3))
+    Y = sparse.hstack([common, random_rows(n, 30_000, 5, 15)[:, 30:]], format="csr")
+    X = Y[::2500]
+    check_searches(X, Y, simext.measure(name), simext.pairwise(X, Y, name), ks=(5,))
+
+
+@pytest.mark.parametrize(
+    ("value", "message"), [(np.nan, "NaN"), (-1, "Negative"), (1e150, "1e140"), (1e-150, "1e-140")]
+)
+def test_a_scan_checks_rows_that_share_no_term(value, message, monkeypatch):
+    monkeypatch.setenv("SIMEXT_METHOD", "scan")
+    Y = sparse.eye(30_000, format="csr")
+    Y.data[20_000] = value
+    with pytest.raises(ValueError, match=message):
+        simext.top_k(Y[:2], Y, 1, "weighted_jaccard")

@@ -77,11 +77,15 @@ INLINE void prefetch_span(const void *start, size_t bytes) {
 #define HAS_X86_KERNELS 1
 #endif
 
+/* In bytes: from here on, arrays that are read at random gain more than clearing a huge page costs.
+ */
+enum { WORTH_HUGE_PAGES = 3 << 18 };
+
 /* Arrays that are freed together. Take all, then test `failed` once. Zero is an empty arena. */
 typedef struct {
     void *last;
     bool failed;
-    bool huge; /* set this to draw on huge pages, for a megabyte or more that is read at random */
+    bool huge; /* set this to draw on huge pages */
     char *spare;
     size_t n_spare;
 } arena;

@@ -232,6 +232,24 @@ SIMEXT_API simext_status simext_join_in_threads(const simext_index *index,
                                                 simext_pairs *pairs);
 SIMEXT_API void simext_pairs_free(simext_pairs *pairs);
 
+/* ---- Rows that are searched once ---- */
+
+typedef struct {
+    int scan;          /* simext_scan_top_k will be faster than making an index */
+    int64_t part_rows; /* otherwise: make and prepare parts of this height, one in each task */
+} simext_plan;
+
+/* How best to make one search in this many threads. `queries` is NULL for the rows themselves, and
+ * k is as for simext_index_prepare, or 0 for a join, which prepares its own parts. Thread-safe. */
+SIMEXT_API simext_status simext_plan_search(const simext_measure *measure, const simext_csr *rows,
+                                            const simext_csr *queries, int64_t k, int n_threads,
+                                            simext_plan *plan);
+/* What simext_top_k would give from an index of the matrix. queries->rows is not NULL, and brings
+ * the measure. `threads` may be NULL. Thread-safe. */
+SIMEXT_API simext_status simext_scan_top_k(const simext_csr *matrix, const simext_queries *queries,
+                                           int64_t k, const simext_threads *threads, int64_t *rows,
+                                           double *scores);
+
 /* ---- k-means ---- */
 
 /* The closest of at least one centre to each query. labels, scores: end - begin. Thread-safe. */

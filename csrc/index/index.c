@@ -11,30 +11,9 @@
 static simext_status fill_segment(segment *rows, const scorer *scoring, const csr_reader *reader,
                                   int64_t begin, int64_t end) {
     int64_t stored = csr_offset(reader->matrix, end) - csr_offset(reader->matrix, begin);
-    rows->n_rows = (int32_t)(end - begin);
-    rows->memory.huge = 12 * stored + 20 * rows->n_rows > 1 << 20;
-    rows->starts = TAKE(&rows->memory, uint32_t, rows->n_rows + 1);
-    rows->major = TAKE(&rows->memory, double, rows->n_rows);
-    rows->minor = TAKE(&rows->memory, double, rows->n_rows);
-    rows->columns = TAKE(&rows->memory, int32_t, stored);
-    rows->indexed = rows->values = TAKE(&rows->memory, double, stored);
-    if (has_indexed_values(scoring->entry->transform))
-        rows->indexed = TAKE(&rows->memory, double, stored);
-    if (rows->memory.failed) return SIMEXT_NO_MEMORY;
-
-    rows->starts[0] = 0;
-    for (int32_t i = 0, n; i < rows->n_rows; i++) {
-        uint32_t start = rows->starts[i];
-        row_sizes sizes;
-        TRY(csr_read_row(reader, begin + i, rows->columns + start, rows->values + start, &n));
-        TRY(transform_row(scoring, n, rows->columns + start, rows->values + start,
-                          rows->indexed + start, &sizes));
-        rows->starts[i + 1] = start + (uint32_t)n;
-        rows->major[i] = sizes.major;
-        rows->minor[i] = sizes.minor;
-        rows->longest = MAX(rows->longest, n);
-        if (n) rows->width = MAX(rows->width, rows->columns[rows->starts[i + 1] - 1] + 1);
-    }
+    rows->memory.huge = (int64_t)sizeof(double) * (stored + 2 * (end - begin)) > WORTH_HUGE_PAGES;
+    TRY(reserve_segment(rows, scoring, (int32_t)(end - begin), stored));
+    for (int64_t i = begin; i < end; i++) TRY(append_row(rows, scoring, reader, i));
     return SIMEXT_OK;
 }
 
@@ -68,21 +47,19 @@ static void append_segment(simext_index *index, segment *rows) {
  * want their sums in the L1 cache; short ones touch few sums, and want few segments. */
 int64_t simext_segment_rows(int64_t n_rows, int64_t n_stored) {
     if (n_rows < 1) return 1;
+    enum { ROWS_IN_L1 = 16384, USUAL_VALUES = 1 << 21, MOST_VALUES = 1 << 24, STRETCH = 4 };
     int64_t length = MAX(n_stored / n_rows, 1),
-            height = MIN(MAX((1 << 21) / length, 16384), SEGMENT_ROWS);
-    height = MAX(MIN(height, (1 << 24) / length), 1);
+            height = MIN(MAX(USUAL_VALUES / length, ROWS_IN_L1), SEGMENT_ROWS);
+    height = MAX(MIN(height, MOST_VALUES / length), 1);
     /* Each segment costs a query its own best rows, so stretch a little before adding one. */
-    int64_t n_segments = (n_rows - 1) / MIN(height + height / 4, SEGMENT_ROWS) + 1;
+    int64_t n_segments = (n_rows - 1) / MIN(height + height / STRETCH, SEGMENT_ROWS) + 1;
     return (n_rows - 1) / n_segments + 1;
 }
 
 static int64_t segment_end(const simext_csr *matrix, int64_t begin, int64_t end) {
     int64_t height =
         simext_segment_rows(end - begin, csr_offset(matrix, end) - csr_offset(matrix, begin));
-    while (height > 1 &&
-           csr_offset(matrix, begin + height) - csr_offset(matrix, begin) > SEGMENT_VALUES)
-        height /= 2;
-    return begin + height;
+    return csr_run_end(matrix, begin, begin + height, SEGMENT_VALUES);
 }
 
 static simext_status fill_index(simext_index **made, const simext_measure *measure,

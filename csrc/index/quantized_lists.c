@@ -135,13 +135,18 @@ static bool fill_layer(quantized_layer *layer, quantized_lists *lists, const seg
         int32_t n = file_sparse(&lists->terms, lists->slots + header.start, (int32_t)header.n,
                                 postings, columns, layer->postings);
         uint16_t *cells = layer->dense + position % half;
+        const int byte = position < half ? 0 : 8;
+        uint64_t squares = 0;
         for (int32_t j = 0; j < n; j++) {
             uint32_t value = postings[j] >> 16, shift = layer->shifts[columns[j]],
                      below = (1u << shift) - 1;
             lost |= value & below;
-            cells[(int64_t)columns[j] * half] |=
-                (uint16_t)((value + below) >> shift << (position < half ? 0 : 8));
+            cells[(int64_t)columns[j] * half] |= (uint16_t)((value + below) >> shift << byte);
+            squares += value * value;
         }
+        uint32_t norm = squares ? round_up(MIN(sqrt((double)squares) / 256 + SUM_ERROR, 255)) : 0;
+        cells[lists->terms.n_dense * half] |= (uint16_t)(norm << byte);
+        layer->common_share += norm * norm / (255.0 * 255 * rows->n_rows);
     }
     layer->lossless = !lost && !(all & 1);
     layer->grain = (uint16_t)(all >> 16);
@@ -190,7 +195,7 @@ static bool fill_lists(quantized_lists *lists, const segment *rows, const scorer
         layer->bound = bound;
         layer->by_norm = !bound.by_minimum && bound.y != AS_ONE;
         layer->scales = TAKE(memory, double, lists->width);
-        layer->dense = TAKE_ZEROS(memory, uint16_t, lists->terms.n_dense *height / 2);
+        layer->dense = TAKE_ZEROS(memory, uint16_t, (lists->terms.n_dense + 1) * height / 2);
         layer->shifts = TAKE(memory, uint8_t, lists->terms.n_dense + 1);
         layer->postings = TAKE(memory, posting, lists->terms.n_postings + POSTING_LANES);
         if (memory->failed) return false;

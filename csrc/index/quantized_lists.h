@@ -29,6 +29,9 @@ typedef struct {
     uint16_t *dense; /* 8 bits a row, laid out as quantized_term says */
     uint8_t *shifts; /* by dense column: a stored 1 there stands for 1 << shift */
     posting *postings;
+    /* By norm: one more dense column holds each row's norm in all the dense terms, so that it can
+     * stand for several of them. This is the mean of its square, where a row's whole norm is 1. */
+    double common_share;
 } quantized_layer;
 
 typedef struct {

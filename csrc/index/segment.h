@@ -4,7 +4,7 @@
 #ifndef SIMEXT_SEGMENT_H
 #define SIMEXT_SEGMENT_H
 
-#include "kernels/kernels.h"
+#include "rows/csr.h"
 
 /* The most in a segment, so that a row's number fits 16 bits. */
 enum { SEGMENT_ROWS = 65536 };
@@ -19,6 +19,11 @@ typedef struct {
     void *exact, *quantized; /* the lists; set once, by publish() */
     arena memory;
 } segment;
+
+/* Makes room in a segment that is zero but for its memory's settings. */
+simext_status reserve_segment(segment *rows, const scorer *scoring, int32_t n_rows,
+                              int64_t n_values);
+simext_status append_row(segment *rows, const scorer *scoring, const csr_reader *reader, int64_t i);
 
 INLINE row segment_row(const segment *rows, int32_t i) {
     uint32_t start = rows->starts[i];

@@ -144,7 +144,8 @@ static simext_status fill_lists(void *argument, int64_t task) {
     prefix_index *index = argument;
     const join_sides *sides = index->sides;
     const int64_t n_lists = (int64_t)(sides->n_terms - sides->n_lone + 1) * sides->n_sides;
-    index->memory.huge = sides->n_members / index->stride > 1 << 14;
+    index->memory.huge =
+        sides->n_values / index->stride * (int64_t)sizeof(uint32_t) > WORTH_HUGE_PAGES;
     /* Counted two places on and filled one place on, the ends are left as the starts. */
     uint32_t *starts = index->starts = TAKE_ZEROS(&index->memory, uint32_t, n_lists + 2);
     if (!starts) return SIMEXT_NO_MEMORY;

@@ -141,7 +141,7 @@ static simext_status classify_rows(join_sides *sides, arena *passing) {
 }
 
 static simext_status put_in_order(void *sides, int64_t task) {
-    arena passing = {.huge = ((join_sides *)sides)->n_members > 1 << 16};
+    arena passing = {.huge = ((join_sides *)sides)->n_values > WORTH_HUGE_PAGES};
     simext_status status = (task ? classify_rows : rank_terms)(sides, &passing);
     arena_free(&passing);
     return status;
@@ -165,7 +165,7 @@ simext_status open_sides(join_sides *sides, const join_request *join,
                      .n_members = n_queries + (one_sided ? 0 : join->index->n_rows),
                      .n_values = join->source->n_values + (one_sided ? 0 : join->index->n_values)};
     sides->mass_of = bound.x == bound.y ? bound.x : AS_MAGNITUDE;
-    sides->term_memory.huge = sides->n_values > 1 << 20;
+    sides->term_memory.huge = sides->n_values > WORTH_HUGE_PAGES;
     return run_tasks(threads, put_in_order, sides, 2, CYCLES_A_VALUE * (double)sides->n_values);
 }
 

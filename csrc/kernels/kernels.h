@@ -5,7 +5,8 @@
 
 #include "measures/measure.h"
 
-enum { ROW_UNSORTED = 1, ROW_HAS_ZERO = 2, ROW_BAD_COLUMN = 4, ROW_NOT_FINITE = 8 };
+/* A tiny value is 0, or below SMALLEST. */
+enum { ROW_UNSORTED = 1, ROW_HAS_TINY = 2, ROW_BAD_COLUMN = 4, ROW_NOT_FINITE = 8 };
 enum { RANK_LANES = 16, DOUBLE_LANES = 8, QUANTIZED_LANES = 64, POSTING_LANES = 32 };
 /* Up to this length, counting each column's smaller ones in vectors beats a real sort. */
 enum { SHORT_ROW = 256 };
@@ -88,11 +89,15 @@ typedef struct kernel_set {
     void (*exact_sums)(sum_kind kind, const uint16_t *rows, const exact_term *terms,
                        int32_t n_terms, int32_t width, double *sums, double *spare);
 
+    /* As exact_sums, but adding to sums that are given, and not for SUM_SURPRISAL. */
+    void (*add_exact_terms)(sum_kind kind, const uint16_t *rows, const exact_term *terms,
+                            int32_t n_terms, int32_t width, double *sums);
+
     /* Postings at one position for n values, each read, times factor, and rounded up to at least 1.
      * Returns them ORed together, with bit 0 set in place of the position if any was rounded. */
     uint32_t (*quantize)(reading as, const double *values, int32_t n, double factor,
                          uint16_t position, posting *postings);
-    /* Adds to `width` sums, a multiple of QUANTIZED_LANES, rounding each term down. */
+    /* Sets `width` sums, a multiple of QUANTIZED_LANES, rounding each term down. */
     void (*quantized_sums)(bool by_minimum, const quantized_term *terms, int32_t n_terms,
                            int32_t width, uint16_t *sums);
     /* Copies n postings, each with its value replaced by what it adds for this term, rounded up.

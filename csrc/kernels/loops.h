@@ -24,6 +24,7 @@ const kernel_set KERNELS = {
     .row_sums = row_sums,
     .pair_sum = pair_sum,
     .exact_sums = exact_sums,
+    .add_exact_terms = add_exact_terms,
     .quantize = quantize,
     .quantized_sums = quantized_sums,
     .weigh_postings = weigh_postings,

@@ -5,6 +5,10 @@
 #include "base/column_map.h"
 #include "measures/sums.h"
 
+/* Between these, squares and sums of squares neither overflow nor vanish. */
+#define LARGEST 1e140
+#define SMALLEST 1e-140
+
 /* Two numbers that describe a row. The search knows them as major and minor, and groups rows by the
  * first. Measures read them by the names that their transform fills, listed below. */
 typedef struct {

@@ -1,19 +1,25 @@
+/* Checking a caller's rows, and putting each in column order without repeats or zeros. */
 #include "rows/csr.h"
 #include "base/ordering.h"
 
 static bool is_integer(simext_type type) { return type == SIMEXT_INT32 || type == SIMEXT_INT64; }
 
-simext_status csr_open(csr_reader *reader, const simext_csr *matrix, int64_t begin, int64_t end,
-                       arena *memory) {
-    *reader = (csr_reader){.matrix = matrix, .kernels = choose_kernels()};
-    if (!reader->kernels) return SIMEXT_BAD_ISA;
-    if (begin < 0 || begin > end || end > matrix->n_rows || matrix->n_columns < 0 ||
-        !matrix->indptr || (matrix->n_stored && !(matrix->indices && matrix->values)) ||
+simext_status csr_check(const simext_csr *matrix) {
+    if (matrix->n_rows < 0 || matrix->n_columns < 0 || matrix->n_stored < 0 || !matrix->indptr ||
+        (matrix->n_stored && !(matrix->indices && matrix->values)) ||
         !is_integer(matrix->indptr_type) || !is_integer(matrix->indices_type) ||
         (matrix->values_type != SIMEXT_FLOAT32 && matrix->values_type != SIMEXT_FLOAT64)) {
         return SIMEXT_BAD_ARGUMENT;
     }
-    if (matrix->n_columns > INT32_MAX) return SIMEXT_TOO_WIDE;
+    return matrix->n_columns > INT32_MAX ? SIMEXT_TOO_WIDE : SIMEXT_OK;
+}
+
+simext_status csr_open(csr_reader *reader, const simext_csr *matrix, int64_t begin, int64_t end,
+                       arena *memory) {
+    *reader = (csr_reader){.matrix = matrix, .kernels = choose_kernels()};
+    if (!reader->kernels) return SIMEXT_BAD_ISA;
+    TRY(csr_check(matrix));
+    if (begin < 0 || begin > end || end > matrix->n_rows) return SIMEXT_BAD_ARGUMENT;
     int64_t offset = csr_offset(matrix, begin), longest = 0;
     if (offset < 0) return SIMEXT_BAD_INDPTR;
     for (int64_t i = begin + 1; i <= end; i++) {

@@ -2,10 +2,6 @@
  * over shared terms are, which is why identical rows score exactly 1. */
 #include "rows/transform.h"
 
-/* Between these, squares and sums of squares neither overflow nor vanish. */
-#define LARGEST 1e140
-#define SMALLEST 1e-140
-
 static double sum_of_magnitudes(const double *values, int32_t n) {
     double sum = 0;
     for (int32_t i = 0; i < n; i++) sum += fabs(values[i]);
@@ -65,6 +61,12 @@ static row_sizes smooth(const scorer *scoring, int32_t n, const double *values, 
         weighted += values[i] * indexed[i];
     }
     return sizes_of(-e * logs, kept * weighted + e * logs);
+}
+
+bool are_usual_values(const scorer *scoring, const double *values, int32_t n) {
+    bool negative;
+    double largest = scoring->kernels->largest_magnitude(values, n, &negative);
+    return largest * n <= LARGEST && (!negative || scoring->entry->info.allows_negative);
 }
 
 simext_status transform_row(const scorer *scoring, int32_t n, const int32_t *columns,

@@ -11,4 +11,8 @@ INLINE bool has_indexed_values(transform_kind kind) { return kind == AS_KL || ki
 simext_status transform_row(const scorer *scoring, int32_t n, const int32_t *columns,
                             double *values, double *indexed, row_sizes *sizes);
 
+/* Whether no row of these values, which copy_row found no fault with, could be refused, even once
+ * its repeats are added up. */
+bool are_usual_values(const scorer *scoring, const double *values, int32_t n);
+
 #endif

@@ -1,3 +1,5 @@
+/* Adding up one query's bounds on every row of a segment, in 16 bits. docs/algorithm.md says why
+ * they hold and cannot overflow. */
 #include "search/bounds.h"
 
 #define MARGIN (1 + SUM_ERROR)
@@ -9,7 +11,6 @@ void bounds_work_init(bounds_work *work, const simext_index *index, int32_t long
     *work = (bounds_work){.kernels = index->scoring.kernels};
     work->dense = TAKE(memory, query_term, n);
     work->sparse = TAKE(memory, query_term, n);
-    work->skipped = TAKE(memory, query_term, n);
     work->slots = TAKE(memory, int32_t, n);
     work->gathered = TAKE_ZEROS(memory, posting, GATHERED + POSTING_LANES);
     work->weighted = TAKE(memory, quantized_term, n);
@@ -17,6 +18,8 @@ void bounds_work_init(bounds_work *work, const simext_index *index, int32_t long
         work->layers[i].sums = TAKE_ZEROS(memory, uint16_t, index->tallest + MAX_GROUPS);
     }
 }
+
+INLINE double square(double value) { return value * value; }
 
 void find_terms(bounds_work *work, const quantized_lists *lists, const row *x) {
     const term_dictionary terms = lists->terms;
@@ -35,45 +38,37 @@ void find_terms(bounds_work *work, const quantized_lists *lists, const row *x) {
     }
     work->n_dense = n_dense;
     work->n_sparse = n_sparse;
-    work->n_skipped = 0;
+    work->merged = false;
     work->n_postings = n_postings;
 }
 
-/* ---- Prefix filtering ---- */
-
-INLINE double mass_of(const quantized_layer *layer, double value) {
-    double size = read_value(layer->bound.x, value);
-    return layer->by_norm ? size * size : size;
-}
-
-/* Moves to `skipped` each term whose list is at least this long and whose mass fits the budget. */
-static int32_t skip_from(bounds_work *work, const quantized_layer *layer, query_term *terms,
-                         int32_t n, uint32_t length, double *budget) {
-    int32_t kept = 0;
-    for (int32_t i = 0; i < n; i++) {
-        query_term term = terms[i];
-        double mass = mass_of(layer, term.value);
-        bool skip = (term.list.count >= length) & (mass <= *budget);
-        *budget -= mass * skip;
-        terms[kept] = work->skipped[work->n_skipped] = term;
-        work->n_skipped += skip;
-        kept += !skip;
-    }
-    return kept;
-}
-
-void skip_common_terms(bounds_work *work, const quantized_lists *lists, const row *x,
-                       double share) {
+int32_t merge_common_terms(bounds_work *work, const quantized_lists *lists, const row *x,
+                           double slack) {
     const quantized_layer *layer = &lists->layers[0];
-    double budget = 0;
-    for (int32_t i = 0; i < x->n; i++) budget += mass_of(layer, x->values[i]);
-    budget *= layer->by_norm ? share * share : share;
-    work->n_dense = skip_from(work, layer, work->dense, work->n_dense, 0, &budget);
-    for (uint32_t length = lists->terms.dense_from / 2; length >= 32; length /= 2) {
-        work->n_sparse = skip_from(work, layer, work->sparse, work->n_sparse, length, &budget);
+    double whole = 0, merged = 0, common = 0;
+    for (int32_t i = 0; i < x->n; i++) whole += square(read_value(layer->bound.x, x->values[i]));
+    for (int32_t i = 0; i < work->n_dense; i++)
+        common += square(read_value(layer->bound.x, work->dense[i].value));
+    const double budget = whole * square(slack) / layer->common_share;
+    /* If not all fit, each gets an even part of twice the budget, which most do not use up. */
+    const double most_each = common <= budget ? budget : 2 * budget / work->n_dense;
+    int32_t kept = work->n_dense;
+    for (int32_t i = kept - 1; i >= 0; i--) {
+        const query_term term = work->dense[i];
+        const double mass = square(read_value(layer->bound.x, term.value));
+        if (mass > most_each || merged + mass > budget) continue;
+        merged += mass;
+        work->dense[i] = work->dense[--kept];
+        work->dense[kept] = term;
     }
-    work->n_postings = 0;
-    for (int32_t i = 0; i < work->n_sparse; i++) work->n_postings += work->sparse[i].list.count;
+    const int32_t spared = work->n_dense - kept - 1;
+    if (spared < 1) return 0;
+    const double value =
+        layer->bound.x == AS_ROOT ? merged / square(read_value(AS_ROOT, 1)) : sqrt(merged);
+    work->dense[kept] = (query_term){{(uint32_t)lists->terms.n_dense, 0}, value};
+    work->n_dense = kept + 1;
+    work->merged = true;
+    return spared;
 }
 
 /* ---- Sums ---- */
@@ -103,15 +98,17 @@ static query_scale scale_for_minimum(const quantized_layer *layer, const row *x,
     return scale;
 }
 
-static query_scale scale_for_product(const quantized_layer *layer, const row *x, double *unit) {
+static query_scale scale_for_product(const quantized_layer *layer, const row *x, bool merged,
+                                     double *unit) {
     double total = 1e-150, squares = 1e-300;
     for (int32_t i = 0; i < x->n; i++) {
         double size = read_value(layer->bound.x, x->values[i]);
         total += size;
         squares += size * size;
     }
-    /* Cauchy-Schwarz where rows are scaled by their norm, plus what rounding up can add. */
-    double reach = layer->by_norm ? sqrt(squares) + total / 256 : total;
+    /* Cauchy-Schwarz where rows are scaled by their norm, plus what rounding up can add. A merged
+     * term counts the row's dense terms a second time. */
+    double reach = layer->by_norm ? sqrt(merged ? 2 * squares : squares) + total / 256 : total;
     double factor = (QUANTIZED_MAX - 3.0 * x->n - 1) / reach;
     *unit = 65536 / factor * MARGIN;
     return (query_scale){factor, 0, false};
@@ -156,26 +153,14 @@ static uint32_t add_sparse_terms(bounds_work *work, const quantized_layer *layer
     return held;
 }
 
-/* The most that the skipped terms could add to a sum. */
-static double skipped_reach(const bounds_work *work, const quantized_layer *layer,
-                            query_scale scale) {
-    double total = 0, squares = 0;
-    for (int32_t i = 0; i < work->n_skipped; i++) {
-        quantized_term term = weigh(layer, scale, work->skipped[i].value);
-        total += (double)term.weight * term.cap / 65536;
-        squares += (double)term.weight * term.weight;
-    }
-    return layer->by_norm ? sqrt(squares) : total;
-}
-
-/* Clears a layer's sums, and sets their unit and offset. */
-static query_scale start_layer(bounds_work *work, const quantized_layer *layer, const row *x,
+/* Sets the unit and offset of a layer's sums. */
+static query_scale start_layer(const bounds_work *work, const quantized_layer *layer, const row *x,
                                layer_sums *out) {
-    query_scale scale =
-        (layer->bound.by_minimum ? scale_for_minimum : scale_for_product)(layer, x, &out->unit);
+    query_scale scale = layer->bound.by_minimum
+                            ? scale_for_minimum(layer, x, &out->unit)
+                            : scale_for_product(layer, x, work->merged, &out->unit);
     /* Dense terms round down, by less than 1 each. */
-    out->offset = (scale.exact ? 0 : work->n_dense) + skipped_reach(work, layer, scale);
-    if (work->dirty) memset(out->sums, 0, (size_t)work->dirty * sizeof *out->sums);
+    out->offset = scale.exact ? 0 : work->n_dense;
     return scale;
 }
 
@@ -191,9 +176,8 @@ void add_up_bounds(bounds_work *work, const quantized_lists *lists, const row *x
                 for_dense(weigh(layer, scale, work->dense[i].value),
                           layer->dense + column * height / 2, 8 - layer->shifts[column]);
         }
-        if (work->n_dense)
-            work->kernels->quantized_sums(layer->bound.by_minimum, work->weighted, work->n_dense,
-                                          height, sums);
+        work->kernels->quantized_sums(layer->bound.by_minimum, work->weighted, work->n_dense,
+                                      height, sums);
         scatter(work->gathered, add_sparse_terms(work, layer, scale, sums), sums);
     }
     work->dirty = height;
@@ -214,6 +198,7 @@ static uint32_t put_longest_last(bounds_work *work) {
 void add_up_in_postings(bounds_work *work, const quantized_lists *lists, const row *x) {
     uint16_t *restrict sums = work->layers[0].sums;
     query_scale scale = start_layer(work, lists->layers, x, work->layers);
+    if (work->dirty) memset(sums, 0, (size_t)work->dirty * sizeof *sums);
     work->dirty = 0;
     /* The longest list has most of the postings, and need only look up the others' sums. */
     const uint32_t n_longest = put_longest_last(work),

@@ -7,8 +7,9 @@
 
 /* With more terms than this, rounding would take too much of the 16 bits. */
 enum { MAX_BOUNDED_TERMS = 16384 };
-/* Postings are gathered this many at a time, so that one long loop adds them up. */
-enum { GATHERED = SEGMENT_ROWS / 8 };
+/* With no more than one posting for this many rows, a query is better off without a pass over all
+ * sums. Postings are gathered as many at a time as that allows, so that one long loop adds them. */
+enum { ROWS_A_POSTING = 8, GATHERED = SEGMENT_ROWS / ROWS_A_POSTING };
 
 typedef struct {
     list_place list;
@@ -23,9 +24,10 @@ typedef struct {
 
 typedef struct {
     const kernel_set *kernels;
-    /* The query's terms that the segment has, by kind of list; and those left out. */
-    query_term *dense, *sparse, *skipped;
-    int32_t n_dense, n_sparse, n_skipped;
+    /* The query's terms that the segment has, by kind of list. */
+    query_term *dense, *sparse;
+    int32_t n_dense, n_sparse;
+    bool merged;        /* one of the dense terms stands for several */
     int64_t n_postings; /* in the sparse lists */
     int32_t *slots;     /* of each of the query's terms, or -1 */
     quantized_term *weighted;
@@ -37,9 +39,11 @@ typedef struct {
 void bounds_work_init(bounds_work *work, const simext_index *index, int32_t longest_x,
                       arena *memory);
 void find_terms(bounds_work *work, const quantized_lists *lists, const row *x);
-/* Leaves out the commonest terms, up to this share of the sum that x has with itself. The offset
- * then stands for the most that they could add. For measures with one sum. */
-void skip_common_terms(bounds_work *work, const quantized_lists *lists, const row *x, double share);
+/* Replaces the lightest dense terms by one, their norm, on the column of the rows' norms in dense
+ * terms. That loosens a usual row's bound by up to `slack`, where a query's sum with itself is 1.
+ * For one layer by norm. Returns how many columns it spared. */
+int32_t merge_common_terms(bounds_work *work, const quantized_lists *lists, const row *x,
+                           double slack);
 void add_up_bounds(bounds_work *work, const quantized_lists *lists, const row *x);
 /* For one layer, no dense terms, and postings that fit in `gathered`: leaves the sums there. One of
  * a row's postings holds its sum, and any other 0. */

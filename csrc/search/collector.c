@@ -1,9 +1,12 @@
+/* Keeping a query's best hits, or those past a threshold. */
 #include "search/collector.h"
 
 /* Up to this many hits are kept in order, which is faster than a heap and needs no final sort. */
 enum { FEW_HITS = 32 };
 /* Keys are compared with the threshold this many at a time. */
 enum { RUN = 512 };
+/* simext_select takes this many at a time, which fit the cache. */
+enum { SEGMENT_KEYS = 1 << 14 };
 
 static void sift_down(hit *heap, int64_t n, int64_t place, hit one) {
     for (int64_t child; (child = 2 * place + 1) < n; place = child) {
@@ -12,6 +15,10 @@ static void sift_down(hit *heap, int64_t n, int64_t place, hit one) {
         heap[place] = heap[child];
     }
     heap[place] = one;
+}
+
+hit worst_hit(const collector *found) {
+    return found->hits[found->k <= FEW_HITS ? found->k - 1 : 0];
 }
 
 void collect(collector *found, hit one) {
@@ -25,7 +32,7 @@ void collect(collector *found, hit one) {
         found->count = place + 1;
         for (; place > 0 && beats(one, hits[place - 1]); place--) hits[place] = hits[place - 1];
         hits[place] = one;
-        if (found->count == found->k) found->threshold = hits[found->k - 1];
+        if (found->count == found->k) found->threshold = worst_hit(found);
         return;
     }
     if (found->count == found->k) {
@@ -36,13 +43,14 @@ void collect(collector *found, hit one) {
         for (int64_t i = found->k / 2 - 1; i >= 0; i--)
             sift_down(found->hits, found->k, i, found->hits[i]);
     }
-    found->threshold = found->hits[0];
+    found->threshold = worst_hit(found);
 }
 
 double key_reached_by(int64_t wanted, const kernel_set *kernels, const double *keys, int32_t n,
                       double *spare) {
     if (wanted >= n) return -INFINITY;
-    int32_t lanes = (int32_t)MIN(ROUND_UP(4 * wanted, 8), n);
+    enum { LANES_A_HIT = 4 }; /* so that few of the wanted keys share a lane */
+    int32_t lanes = (int32_t)MIN(ROUND_UP(LANES_A_HIT * wanted, DOUBLE_LANES), n);
     kernels->fold_highest(keys, n, lanes, spare);
     return kth_highest(spare, lanes, wanted);
 }
@@ -50,7 +58,8 @@ double key_reached_by(int64_t wanted, const kernel_set *kernels, const double *k
 void collect_keys(collector *found, const kernel_set *kernels, const double *keys, int32_t n,
                   int64_t first, int32_t *places, double *spare) {
     /* For a small k, some of the keys give nearly as good a start as all. */
-    int32_t n_sampled = (int32_t)MIN(n, 4096 + 256 * found->k);
+    enum { SAMPLED = 4096, SAMPLED_A_HIT = 256 };
+    int32_t n_sampled = (int32_t)MIN(n, SAMPLED + SAMPLED_A_HIT * found->k);
     double promising = found->count < found->k
                            ? key_reached_by(found->k + 1, kernels, keys, n_sampled, spare)
                            : -INFINITY;
@@ -89,9 +98,8 @@ simext_status simext_select(const double *values, int64_t n, int64_t k, int64_t 
     const kernel_set *kernels = choose_kernels();
     if (!kernels) return SIMEXT_BAD_ISA;
     arena memory = {0};
-    int64_t kept = MIN(k, n), step = MIN(n, 1 << 14);
-    collector found = {TAKE(&memory, hit, 2 * kept), .k = kept, .threshold = {-INFINITY, INT64_MAX},
-                       .filter.itself = -1};
+    int64_t kept = MIN(k, n), step = MIN(n, SEGMENT_KEYS);
+    collector found = empty_collector(TAKE(&memory, hit, 2 * kept), kept);
     int32_t *passing = TAKE(&memory, int32_t, step);
     double *spare = TAKE(&memory, double, step);
     simext_status status = memory.failed ? SIMEXT_NO_MEMORY : SIMEXT_OK;

@@ -29,12 +29,19 @@ typedef struct {
     row_filter filter;
 } collector;
 
+INLINE collector empty_collector(hit *hits, int64_t k) {
+    return (collector){hits, 0, k, {-INFINITY, INT64_MAX}, {.itself = -1}};
+}
+
 INLINE bool is_wanted(const collector *found, hit one) {
     return beats(one, found->threshold) && may_return(found->filter, one.row);
 }
 
 /* Adds a hit that is_wanted. */
 void collect(collector *found, hit one);
+
+/* Of k hits. */
+hit worst_hit(const collector *found);
 
 /* A key that a little over `wanted` of the n reach. Taking those first lifts the threshold at once,
  * so that few of the rest get past it. `spare` holds n. */

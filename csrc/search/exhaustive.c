@@ -2,10 +2,10 @@
  * simext_paired gives. */
 #include "search/exhaustive.h"
 
-void accumulators_init(accumulators *work, const simext_index *index, int32_t longest_x,
-                       arena *memory) {
-    int32_t width = ROUND_UP(index->tallest, DOUBLE_LANES);
-    work->scoring = &index->scoring;
+void accumulators_reserve(accumulators *work, const scorer *scoring, int32_t n_rows,
+                          int32_t longest_x, arena *memory) {
+    int32_t width = ROUND_UP(n_rows, DOUBLE_LANES);
+    work->scoring = scoring;
     work->slots = TAKE(memory, int32_t, longest_x);
     work->places_in_x = TAKE(memory, int32_t, longest_x);
     work->terms = TAKE(memory, exact_term, (int64_t)longest_x + 1);
@@ -53,12 +53,11 @@ simext_status sum_all_rows(accumulators *work, segment *rows, const row *x, cons
     return SIMEXT_OK;
 }
 
-simext_status score_all_rows(accumulators *work, segment *rows, const row *x) {
+void finish_all_rows(accumulators *work, const segment *rows, const row *x) {
     const scorer *scoring = work->scoring;
     const measure_entry *entry = scoring->entry;
-    TRY(sum_all_rows(work, rows, x, entry->sums, scoring->n_sums));
     finish(scoring, rows->n_rows, work->sums, x->sizes, rows->major, rows->minor, work->keys);
-    if (!entry->stable) return SIMEXT_OK;
+    if (!entry->stable) return;
     int32_t n = scoring->kernels->find_at_least(work->keys, rows->n_rows,
                                                 -cancellation_limit(entry, x), work->places);
     for (int32_t i = 0; i < n; i++) {
@@ -66,5 +65,10 @@ simext_status score_all_rows(accumulators *work, segment *rows, const row *x) {
         row y = segment_row(rows, place);
         work->keys[place] = stabilize_key(scoring, work->keys[place], x, &y);
     }
+}
+
+simext_status score_all_rows(accumulators *work, segment *rows, const row *x) {
+    TRY(sum_all_rows(work, rows, x, work->scoring->entry->sums, work->scoring->n_sums));
+    finish_all_rows(work, rows, x);
     return SIMEXT_OK;
 }

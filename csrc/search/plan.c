@@ -2,6 +2,7 @@
 #include "search/plan.h"
 #include "index/exact_lists.h"
 #include "index/quantized_lists.h"
+#include "rows/transform.h"
 
 enum {
     /* Building a segment's lists, for each stored value and each row. */
@@ -19,6 +20,18 @@ enum {
 #define ROW_CYCLES 0.1
 /* In text, two rows share about this much of a query's terms. */
 #define USUAL_OVERLAP 0.02
+
+/* Scoring a row exhaustively, and adding one of its postings. */
+#define EXHAUSTIVE_ROW_CYCLES 1.0
+#define EXHAUSTIVE_POSTING_CYCLES 1.4
+/* The same posting in the pruned search, where most lie in dense columns. */
+#define PRUNED_POSTING_CYCLES 0.4
+
+/* "pruned", "prefix" or "scan", so that tests can reach each with small inputs. */
+static const char *forced_method(void) {
+    const char *name = getenv("SIMEXT_METHOD");
+    return name && *name ? name : NULL;
+}
 
 simext_status prepare_segment(segment *rows, const scorer *scoring, int64_t k) {
     bool built = suits_pruning(rows, scoring, k) ? quantized_lists_of(rows, scoring) != NULL
@@ -46,6 +59,72 @@ double preparing_cycles(const simext_index *index) {
     return cycles;
 }
 
+static double building_cycles(const simext_csr *rows) {
+    return LIST_VALUE_CYCLES * (double)rows->n_stored + LIST_ROW_CYCLES * (double)rows->n_rows;
+}
+
+double scan_cycles(const simext_csr *rows, int64_t n_queries) {
+    return building_cycles(rows) + (double)n_queries * (double)rows->n_rows * ROW_CYCLES;
+}
+
+/* How many terms the queries share with the rows in all, from a sample of the rows' values. */
+static double count_postings(const simext_csr *rows, const simext_csr *queries) {
+    enum { SAMPLED = 2048, HASH_BITS = 16 };
+    uint64_t random = 1;
+    uint16_t *counts = calloc(1 << HASH_BITS, sizeof *counts);
+    if (!counts) return INFINITY;
+    double n_shared = 0;
+    for (int i = 0; i < SAMPLED; i++) {
+        int64_t place = (int64_t)((double)next_random(&random) * 0x1p-31 * (double)rows->n_stored);
+        counts[hash_column(csr_column(rows, place), HASH_BITS)]++;
+    }
+    for (int64_t i = 0; i < queries->n_stored; i++)
+        n_shared += counts[hash_column(csr_column(queries, i), HASH_BITS)];
+    free(counts);
+    /* Less those that only share a hash. */
+    n_shared -= (double)queries->n_stored * SAMPLED / (1 << HASH_BITS);
+    return MAX(n_shared, 0) / SAMPLED * (double)rows->n_stored;
+}
+
+static bool scan_wins(const scorer *scoring, const simext_csr *rows, const simext_csr *queries,
+                      int64_t k) {
+    /* Each thread holds every query's hits, and small rows are soon indexed. */
+    enum { MOST_HITS = 1 << 18, FEWEST_VALUES = 20000, ROWS_A_QUERY = 10 };
+    if (forced_method()) return strcmp(forced_method(), "scan") == 0;
+    if (k > MOST_HITS / MAX(queries->n_rows, 1) || rows->n_stored < FEWEST_VALUES ||
+        queries->n_rows > rows->n_rows / ROWS_A_QUERY)
+        return false;
+    const double n_postings = count_postings(rows, queries),
+                 n_pairs = (double)queries->n_rows * (double)rows->n_rows;
+    const bool by_touch = !scoring->entry->reads_unshared && !scoring->entry->irregular;
+    const double scored = by_touch ? MIN(n_pairs, TOUCHED_ROW_COST * n_postings) : n_pairs;
+    return scored * EXHAUSTIVE_ROW_CYCLES + n_postings * EXHAUSTIVE_POSTING_CYCLES <
+           building_cycles(rows) + n_pairs * ROW_CYCLES + n_postings * PRUNED_POSTING_CYCLES;
+}
+
+simext_status simext_plan_search(const simext_measure *measure, const simext_csr *rows,
+                                 const simext_csr *queries, int64_t k, int n_threads,
+                                 simext_plan *plan) {
+    if (!measure || !rows || k < 0 || n_threads < 1 || !plan) return SIMEXT_BAD_ARGUMENT;
+    scorer scoring;
+    TRY(csr_check(rows));
+    if (queries) TRY(csr_check(queries));
+    TRY(scorer_init(&scoring, measure, rows->n_columns));
+    const bool by_top_k = k > 0 && k != SIMEXT_EVERY_ROW;
+    /* More parts build faster and search slower, so a long search takes fewer: each costs a query
+     * its own k best rows. */
+    enum { ROWS_A_QUERY = 4, FEWEST_VALUES = 50000, VALUES_A_HIT = 100000, USUAL_K = 10 };
+    const bool is_long = by_top_k && (!queries || queries->n_rows >= rows->n_rows / ROWS_A_QUERY);
+    const int64_t n_parts =
+        MIN(n_threads, 1 + (is_long ? rows->n_stored / VALUES_A_HIT / MAX(k, USUAL_K)
+                                    : rows->n_stored / FEWEST_VALUES));
+    plan->part_rows =
+        MIN(simext_segment_rows(rows->n_rows, rows->n_stored), (rows->n_rows - 1) / n_parts + 1);
+    plan->part_rows = MAX(plan->part_rows, 1);
+    plan->scan = by_top_k && queries && scan_wins(&scoring, rows, queries, k);
+    return SIMEXT_OK;
+}
+
 double pruned_join_cycles(const join_request *join, double postings_cycles) {
     const double n_queries = (double)(join->queries->end - join->queries->begin),
                  n_rows = (double)join->index->n_rows, n_segments = (double)join->index->n_segments,
@@ -64,10 +143,8 @@ double prefix_build_cycles(int64_t n_members, int64_t n_values) {
            PREFIX_VALUE_CYCLES * (double)n_values;
 }
 
-/* The environment variable SIMEXT_JOIN forces a method, so that tests can reach both. */
 bool prefix_wins(double prefix_cycles, double pruned_cycles) {
-    const char *forced = getenv("SIMEXT_JOIN");
-    return forced && *forced ? strcmp(forced, "prefix") == 0 : prefix_cycles < pruned_cycles;
+    return forced_method() ? strcmp(forced_method(), "prefix") == 0 : prefix_cycles < pruned_cycles;
 }
 
 bool prefix_may_win(const join_request *join) {

@@ -14,10 +14,36 @@ INLINE bool suits_pruning(const segment *rows, const scorer *scoring, int64_t k)
            k <= rows->n_rows / ROWS_FOR_EACH_HIT;
 }
 
+/* Adding a dense quantized column, for each row. */
+#define DENSE_ROW_CYCLES 0.05
+/* Scoring one chosen row exactly. */
+enum { RESCORED_ROW_CYCLES = 60, RESCORED_TERM_CYCLES = 2 };
+
+/* A pruned visit that has spent this much on exact scores gives up. */
+INLINE int64_t exhaustive_cycles(const scorer *scoring, int64_t n_rows, int64_t n_dense,
+                                 int64_t n_postings) {
+    enum { A_POSTING = 2, A_ROW = 4, DENSE_ROWS_A_CYCLE = 2, COSTLY_TIMES = 4 };
+    int64_t cycles = A_POSTING * n_postings + n_rows * (A_ROW + n_dense / DENSE_ROWS_A_CYCLE);
+    return is_costly(scoring->entry->sums[0]) ? COSTLY_TIMES * cycles : cycles;
+}
+
 /* Builds the lists that a search for k rows will use. */
 simext_status prepare_segment(segment *rows, const scorer *scoring, int64_t k);
 /* The cost of that for a join, in the segments that still lack them. */
 double preparing_cycles(const simext_index *index);
+
+/* ---- Top-k: through an index, or by a scan ---- */
+
+/* In a chunk of a scan, scoring the row of each posting costs this many times what scoring all
+ * does. */
+enum { TOUCHED_ROW_COST = 5 };
+
+INLINE bool touches_few(int64_t n_postings, int64_t n_rows) {
+    return TOUCHED_ROW_COST * n_postings <= n_rows;
+}
+
+/* Only a guide to how many threads are worth starting. */
+double scan_cycles(const simext_csr *rows, int64_t n_queries);
 
 /* ---- A join: through those lists, or by the prefix filter ---- */
 
@@ -29,8 +55,8 @@ enum { CANDIDATE_CYCLES = 30, FETCH_CYCLES = 120, MERGE_CYCLES = 6 };
 
 /* What a term of a query costs the pruned search, if this many of the rows have it. */
 INLINE double list_cycles(double count, int64_t n_rows) {
-    const double a_posting = 1.5, a_dense_row = 0.05;
-    return MIN(count * a_posting, (double)n_rows * a_dense_row);
+    const double a_posting = 1.5;
+    return MIN(count * a_posting, (double)n_rows * DENSE_ROW_CYCLES);
 }
 
 /* `postings_cycles` adds up list_cycles over the queries' terms; NaN if that is not yet known. */

@@ -1,9 +1,25 @@
+/* The pruned search of one segment. Every row gets an upper bound on its key, and only those whose
+ * bound beats the query's threshold are scored exactly, the most promising first. */
 #include "search/pruning.h"
+#include "search/plan.h"
+
+/* The slack is a part of the sum that a row needs. It settles where 1 visit in 6 is too loose. */
+#define FIRST_SLACK 0.2
+#define LEAST_SLACK 0.05
+#define MOST_SLACK 0.7
+#define SLACK_RISES 1.02
+#define SLACK_FALLS 0.9
+
+enum {
+    /* Each band of groups is this many times as wide as the last. */
+    BAND_GROWTH = 3
+};
 
 pruner *pruner_create(const simext_index *index, int32_t longest_x, arena *memory) {
     pruner *work = TAKE(memory, pruner, 1);
     if (!work) return NULL;
     work->scoring = &index->scoring;
+    work->slack = FIRST_SLACK;
     bounds_work_init(&work->bounds, index, longest_x, memory);
     rescorer_init(&work->exact, index, longest_x, work->bounds.slots, memory);
     return work;
@@ -80,7 +96,7 @@ static uint32_t lowest_useful_sum(pruner *work) {
     return losing * STEP + 1;
 }
 
-/* Considers the lifted postings from `least` to below `limit`. False if they are too many. */
+/* Considers the summed postings from `least` to below `limit`. False if they are too many. */
 static bool consider_postings(pruner *work, posting least, uint64_t limit) {
     const int32_t width = work->now.lists->width;
     posting found[MAX_GROUPS + POSTING_LANES];
@@ -105,9 +121,11 @@ static bool prune_by_postings(pruner *work) {
     const quantized_lists *lists = work->now.lists;
     bounds_work *bounds = &work->bounds;
     collector *found = work->now.found;
-    if (lists->n_layers > 1 || bounds->n_dense || bounds->n_postings > work->now.rows->n_rows / 8)
+    if (lists->n_layers > 1 || bounds->n_dense ||
+        bounds->n_postings > work->now.rows->n_rows / ROWS_A_POSTING)
         return false;
     add_up_in_postings(bounds, lists, work->now.x);
+    CHECK_BOUNDS(work, true);
     bool starting = found->count == 0 && found->k > 0;
     uint64_t limit = UINT64_MAX;
     if (starting && found->k < POSTING_LANES / 2) {
@@ -138,6 +156,7 @@ static void bound_groups(pruner *work) {
         scale_layer(work, l, work->highest[l], lists->n_groups, lists->layers[l].scales);
     }
     bound_keys(work, lists->n_groups, lists->group_major, lists->group_minor, work->group_keys);
+    CHECK_BOUNDS(work, false);
 }
 
 /* Considers the rows with floor <= bound < ceiling, in the first n of work->groups. Mostly only
@@ -185,7 +204,7 @@ static bool prune_by_groups(pruner *work) {
     const int32_t n_groups = work->now.lists->n_groups;
     bound_groups(work);
     double ceiling = NAN;
-    for (int64_t wanted = found->k + (found->filter.itself >= 0);; wanted *= 3) {
+    for (int64_t wanted = found->k + (found->filter.itself >= 0);; wanted *= BAND_GROWTH) {
         bool has_threshold = found->threshold.key > -INFINITY;
         int32_t n = has_threshold
                         ? kernels->find_at_least(keys, n_groups, found->threshold.key, work->groups)
@@ -203,7 +222,36 @@ static bool prune_by_groups(pruner *work) {
     }
 }
 
-bool prune_segment(pruner *work, visit now, double share) {
+/* ---- Merging common terms ---- */
+
+/* The least part of its sum with itself that a row of the query's size needs, to be wanted. */
+static double needed_share(pruner *work) {
+    enum { STEPS = 32 };
+    const scorer *scoring = work->scoring;
+    const row *x = work->now.x;
+    shortlist *listed = &work->listed;
+    double whole = scoring->kernels->pair_sum(scoring->entry->sums[0], x->values, x->indexed, x->n,
+                                              work->exact.spare);
+    for (int i = 0; i < STEPS; i++) {
+        work->scaled[0][i] = whole * (i + 1) / STEPS;
+        listed->major[i] = x->sizes.major;
+        listed->minor[i] = x->sizes.minor;
+    }
+    bound_keys(work, STEPS, listed->major, listed->minor, listed->keys);
+    int too_low = 0;
+    for (int i = 0; i < STEPS; i++) too_low += listed->keys[i] < work->now.found->threshold.key;
+    return (double)too_low / STEPS;
+}
+
+/* Looser bounds spare dense columns but let more rows through. How loose pays depends on the
+ * measure and the text, so it is learnt from visit to visit. No result depends on it. */
+static void adjust_slack(pruner *work, int32_t spared) {
+    const double spared_cycles = spared * DENSE_ROW_CYCLES * work->now.rows->n_rows;
+    work->slack *= (double)work->exact.cycles > spared_cycles ? SLACK_FALLS : SLACK_RISES;
+    work->slack = MIN(MAX(work->slack, LEAST_SLACK), MOST_SLACK);
+}
+
+bool prune_segment(pruner *work, visit now) {
     work->now = now;
     work->exact.cycles = work->exact.n_scored = 0;
     if (now.x->n > MAX_BOUNDED_TERMS) return false;
@@ -211,10 +259,16 @@ bool prune_segment(pruner *work, visit now, double share) {
     bounds_work *bounds = &work->bounds;
     find_terms(bounds, now.lists, now.x);
     work->budget =
-        (2 * bounds->n_postings + (int64_t)now.rows->n_rows * (4 + bounds->n_dense / 2)) *
-        (is_costly(work->scoring->entry->sums[0]) ? 4 : 1);
-    if (share > 0) skip_common_terms(bounds, now.lists, now.x, share);
+        exhaustive_cycles(work->scoring, now.rows->n_rows, bounds->n_dense, bounds->n_postings);
+    int32_t spared = 0;
+    if (bounds->n_dense > 1 && now.lists->n_layers == 1 && now.lists->layers[0].by_norm &&
+        now.found->threshold.key > -INFINITY)
+        spared = merge_common_terms(bounds, now.lists, now.x, work->slack * needed_share(work));
+    /* Giving up would build the exact lists, for what is only the fault of a loose bound. */
+    if (spared && work->slack > LEAST_SLACK) work->budget = INT64_MAX;
     bool done = prune_by_postings(work) || prune_by_groups(work);
     unload_query(&work->exact, &now);
+    if (spared) adjust_slack(work, spared);
+    if (done) COUNT_VISIT(work);
     return done;
 }

@@ -1,4 +1,6 @@
+/* Exact scores for chosen rows: each row's terms are looked up in a table of the query's. */
 #include "search/rescore.h"
+#include "search/plan.h"
 
 void rescorer_init(rescorer *work, const simext_index *index, int32_t longest_x,
                    const int32_t *x_slots, arena *memory) {
@@ -7,7 +9,7 @@ void rescorer_init(rescorer *work, const simext_index *index, int32_t longest_x,
     uint16_t *places = TAKE_ZEROS(memory, uint16_t, index->most_slots + 1);
     work->places = places ? places + 1 : NULL;
     work->x_values = TAKE_ZEROS(memory, double, MIN(longest_x, MAX_BOUNDED_TERMS) + 1);
-    work->spare = TAKE(memory, double, 4 * (int64_t)index->longest);
+    work->spare = TAKE(memory, double, 4 * (int64_t)MAX(index->longest, longest_x));
     work->scored = TAKE(memory, uint16_t, index->tallest);
 }
 
@@ -40,7 +42,7 @@ void score_waiting(rescorer *work, const visit *now) {
         major[i] = header->sizes.major;
         minor[i] = header->sizes.minor;
         work->scored[work->n_scored++] = (uint16_t)header->number;
-        work->cycles += 2 * (int64_t)header->n + 60;
+        work->cycles += RESCORED_TERM_CYCLES * (int64_t)header->n + RESCORED_ROW_CYCLES;
     }
     finish(scoring, n, (double *[]){sums[0], sums[1]}, now->x->sizes, major, minor, keys);
     for (int i = 0; i < n; i++) {

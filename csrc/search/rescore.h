@@ -1,4 +1,4 @@
-/* Exact scores for the rows that the pruner lets through. */
+/* Exact scores for the rows that pruning lets through. */
 #ifndef SIMEXT_RESCORE_H
 #define SIMEXT_RESCORE_H
 
@@ -40,7 +40,8 @@ void unload_query(rescorer *work, const visit *now);
 
 INLINE void consider(rescorer *work, const visit *now, const row_header *header, double bound) {
     if (!is_wanted(now->found, (hit){bound, now->first + header->number})) return;
-    size_t n = MIN(header->n, 256);
+    enum { PREFETCHED_TERMS = 256 }; /* by then the processor has seen where the reads are going */
+    size_t n = MIN(header->n, PREFETCHED_TERMS);
     prefetch_span(now->lists->slots + header->start, n * sizeof(int32_t));
     prefetch_span(now->rows->indexed + header->start, n * sizeof(double));
     work->waiting[work->n_waiting] = header;

@@ -4,11 +4,11 @@
 #include "search/plan.h"
 #include "search/pruning.h"
 
+/* The most queries in a block, and the most hits that they hold: both should fit the cache. */
 enum { BLOCK = 4096, MAX_HITS_HELD = 1 << 18 };
 
 typedef struct {
     row x;
-    double share; /* for skip_common_terms */
     collector found;
 } query;
 
@@ -39,7 +39,6 @@ static query *start_query(search *work, int64_t place, int64_t number, double th
     query *one = &work->block[place];
     const row_filter filter = filter_for(work->asked, number, work->join && work->join->once);
     *one = (query){index_row(work->source, number),
-                   0,
                    {.threshold = {threshold, INT64_MAX}, .filter = filter}};
     return one;
 }
@@ -53,8 +52,7 @@ static simext_status search_segment(search *work, segment *rows, int64_t first, 
         const quantized_lists *lists = quantized_lists_of(rows, scoring);
         if (!lists) return SIMEXT_NO_MEMORY;
         prefetch_terms(&lists->terms, &one[1].x);
-        if (prune_segment(work->fast, (visit){rows, lists, first, &one->x, &one->found},
-                          one->share)) {
+        if (prune_segment(work->fast, (visit){rows, lists, first, &one->x, &one->found})) {
             work->last_rest = 0;
             return SIMEXT_OK;
         }
@@ -120,28 +118,6 @@ simext_status simext_top_k(const simext_index *index, const simext_queries *quer
 
 /* ---- join ---- */
 
-/* How much of x may be skipped: somewhat less than the share of its sum with itself that a row of
- * its size needs to reach the threshold. Any answer is safe; a good one leaves few rows to score.
- */
-static double skippable_share(search *work, const query *one) {
-    enum { STEPS = 32 };
-    const scorer *scoring = &work->index->scoring;
-    if (scoring->n_sums > 1 || one->x.n > MAX_BOUNDED_TERMS || one->x.n > work->index->longest)
-        return 0;
-    double sums[STEPS], major[STEPS], minor[STEPS], keys[STEPS];
-    double whole = scoring->kernels->pair_sum(scoring->entry->sums[0], one->x.values,
-                                              one->x.indexed, one->x.n, work->fast->exact.spare);
-    for (int i = 0; i < STEPS; i++) {
-        sums[i] = whole * (i + 1) / STEPS;
-        major[i] = one->x.sizes.major;
-        minor[i] = one->x.sizes.minor;
-    }
-    finish(scoring, STEPS, (double *[]){sums, sums}, one->x.sizes, major, minor, keys);
-    int too_low = 0;
-    for (int i = 0; i < STEPS; i++) too_low += keys[i] < one->found.threshold.key;
-    return (double)too_low / STEPS - 0.3;
-}
-
 static simext_status find_pairs(search *work) {
     hit *hits = TAKE(&work->memory, hit, work->index->tallest);
     if (!hits) return SIMEXT_NO_MEMORY;
@@ -150,7 +126,6 @@ static simext_status find_pairs(search *work) {
         for (int64_t i = 0; i < n; i++) {
             query *one = start_query(work, i, first + i, work->join->least_key);
             one->found.hits = hits;
-            one->share = skippable_share(work, one);
         }
         TRY(search_block(work, first, n));
     }

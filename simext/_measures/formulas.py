@@ -109,6 +109,11 @@ class FormulaScorer:
         native = self.native.concatenate([part.native for part in parts])
         return FormulaRows(self.measure, native, parts[0].width, {})
 
+    def plan(
+        self, matrix: Matrix, asked: Matrix | None, k: int, n_threads: int
+    ) -> tuple[int, None]:
+        return self.native.plan(matrix, asked, _core.EVERY_ROW, n_threads)[0], None
+
     def no_overlap_score(self, width: int) -> float:
         """The formula itself says: it has one score if that stays whatever the rows' sizes are."""
         fixed, random = self.measure.statistics, np.random.default_rng(0)

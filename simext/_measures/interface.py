@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from simext._base.threads import Threads
@@ -17,6 +17,10 @@ class Queries(NamedTuple):
     end: int
     where: Array | None = None
     cancel: Array | None = None
+
+
+# simext_scan_top_k: (matrix, queries, k, threads, indices, scores)
+Scan = Callable[[Matrix, Queries, int, Threads, Array, Array], None]
 
 
 class Rows(Protocol):
@@ -39,6 +43,11 @@ class Scorer(Protocol):
     def rows(self, matrix: Matrix, begin: int, end: int) -> Rows: ...
     def concatenate(self, parts: Sequence[Any]) -> Rows:
         """The parts are Rows that this scorer made."""
+
+    def plan(
+        self, matrix: Matrix, asked: Matrix | None, k: int, n_threads: int
+    ) -> tuple[int, Scan | None]:
+        """simext_plan_search: the height of parts, and the scan if that will be faster."""
 
     def no_overlap_score(self, width: int) -> float:
         """What two rows that share no term score, or NaN if that depends on the rows."""

@@ -14,7 +14,7 @@ from simext._base.memory import SMALL, allocate, free_bytes
 from simext._base.threads import Threads, count_threads, run_blocks
 from simext._matrix import Array, Matrix, check_width
 from simext._measures import Measure
-from simext._measures.interface import Queries, Rows, Scorer
+from simext._measures.interface import Queries, Rows, Scan, Scorer
 from simext._search.results import Neighbors, Pairs
 
 Result = TypeVar("Result")
@@ -45,6 +45,14 @@ def build_parts(
     return run_blocks(build, n, PER_VALUE * (n_values + 8 * n), n_jobs, block=height)
 
 
+def _plan(
+    scorer: Scorer, Y: Matrix, X: Matrix | None, k: int | None, n_jobs: int | None
+) -> tuple[int, Scan | None]:
+    if X is not None:
+        check_width(X, Y.shape[1])
+    return scorer.plan(Y, X, k or 0, count_threads(n_jobs))
+
+
 class Engine:
     """Unchanging rows under one measure."""
 
@@ -64,16 +72,36 @@ class Engine:
         cls, measure: Measure, Y: Matrix, k: int | None, n_jobs: int | None, X: Matrix | None = None
     ) -> Engine:
         """An engine for one search, by the queries X."""
-        if X is not None:
-            check_width(X, Y.shape[1])
-        # More parts build faster and search slower, so a long search takes fewer.
-        short = k is None or k == _core.EVERY_ROW or (X is not None and X.shape[0] * 4 < Y.shape[0])
-        per_part = 50_000 if short else 100_000 * max(k or 0, 10)
-        n_parts = min(count_threads(n_jobs), len(Y.values) // per_part + 1)
         scorer = measure.scorer([Y])
-        return cls(
-            measure, scorer, build_parts(scorer, Y, k, n_jobs, n_parts), Y.shape[1], len(Y.values)
-        )
+        return cls._planned(measure, scorer, Y, k, n_jobs, _plan(scorer, Y, X, k, n_jobs)[0])
+
+    @classmethod
+    def _planned(
+        cls,
+        measure: Measure,
+        scorer: Scorer,
+        Y: Matrix,
+        k: int | None,
+        n_jobs: int | None,
+        height: int,
+    ) -> Engine:
+        parts = build_parts(scorer, Y, k, n_jobs, -(-Y.shape[0] // height) or 1)
+        return cls(measure, scorer, parts, Y.shape[1], len(Y.values))
+
+    @classmethod
+    def top_k_once(
+        cls, measure: Measure, X: Matrix, Y: Matrix, k: int, n_jobs: int | None, progress: bool
+    ) -> Neighbors:
+        """For rows that are not searched again, which the core may rather scan than index."""
+        scorer = measure.scorer([Y])
+        height, scan = _plan(scorer, Y, X, k, n_jobs)
+        if scan is None:
+            engine = cls._planned(measure, scorer, Y, k, n_jobs, height)
+            return engine.top_k(X, k, None, n_jobs, progress)
+        n, k, threads = X.shape[0], min(k, Y.shape[0]), Threads(n_jobs)
+        found = Neighbors(np.empty((n, k), np.int64), np.empty((n, k)))
+        scan(Y, Queries(scorer.rows(X, 0, n), 0, n, cancel=threads.cancel), k, threads, *found)
+        return found
 
     def count_queries(self, X: Asked) -> int:
         if isinstance(X, range):

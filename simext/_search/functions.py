@@ -7,14 +7,11 @@ import numpy as np
 from simext import _core
 from simext._base.checks import check_k
 from simext._base.threads import run_blocks
-from simext._matrix import Array, Matrix, MatrixLike, as_matrix, check_width
-from simext._measures import Measure, MeasureLike, as_measure
+from simext._matrix import Array, MatrixLike, as_matrix, check_width
+from simext._measures import MeasureLike, as_measure
 from simext._measures.interface import Queries
 from simext._search.engine import PER_VALUE, Asked, Engine
 from simext._search.results import Neighbors, Pairs
-
-# So few queries do not repay indexing so many values.
-FEW_QUERIES, MANY_VALUES = 60, 50_000
 
 
 def _open(
@@ -101,26 +98,12 @@ def top_k(
     >>> top_k([[1, 0]], [[-1, 0], [1, 1], [0, 1]], k=2).indices.tolist()
     [[1, 2]]
     """
-    k, chosen, X = check_k(k), as_measure(measure), as_matrix(X)
-    if Y is not None and X.shape[0] <= FEW_QUERIES and chosen.symmetric and chosen.built_in:
-        Y = as_matrix(Y, "Y")
-        # A scan pays for every pair, so among short rows an index repays itself sooner.
-        if len(Y.values) > max(MANY_VALUES, 2 * (X.shape[0] - 10) * Y.shape[0]):
-            return _top_k_by_scanning(X, Y, k, chosen, n_jobs, progress)
-    engine, queries = _open(X, Y, chosen, k, n_jobs)
-    return engine.top_k(queries, k, None, n_jobs, progress)
-
-
-def _top_k_by_scanning(
-    X: Matrix, Y: Matrix, k: int, measure: Measure, n_jobs: int | None, progress: bool
-) -> Neighbors:
-    """Indexes the queries and passes Y by them; a symmetric measure gives the same bits."""
-    check_width(X, Y.shape[1])
-    scores = pairwise(Y, X, measure.fitted(Y), n_jobs=n_jobs, progress=progress).T
-    indices = np.empty((len(scores), min(k, Y.shape[0])), np.int64)
-    for line, best in zip(scores, indices, strict=True):
-        _core.select(measure.sign * line[None], len(best), best)
-    return Neighbors(indices, np.take_along_axis(scores, indices, 1))
+    k = check_k(k)
+    if Y is not None:
+        chosen, queries = as_measure(measure), as_matrix(X)
+        return Engine.top_k_once(chosen, queries, as_matrix(Y, "Y"), k, n_jobs, progress)
+    engine, own = _open(X, None, measure, k, n_jobs)
+    return engine.top_k(own, k, None, n_jobs, progress)
 
 
 def join(

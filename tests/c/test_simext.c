@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "search/pruning.h"
 #include "text/tokens.h"
 #include "simext.h"
 
@@ -56,8 +57,9 @@ static simext_csr make_matrix(int32_t spacing) {
 }
 
 typedef struct {
-    double all[QUERIES * ROWS], own[QUERIES], best[QUERIES * K], assigned[QUERIES];
-    int64_t rows[QUERIES * K], labels[QUERIES], n_pairs;
+    double all[QUERIES * ROWS], own[QUERIES], best[QUERIES * K], assigned[QUERIES],
+        scanned[QUERIES * K];
+    int64_t rows[QUERIES * K], scanned_rows[QUERIES * K], labels[QUERIES], n_pairs;
 } results;
 
 static simext_status search(const simext_index *index, results *out) {
@@ -102,6 +104,10 @@ static simext_status use(const char *name, const simext_csr *matrix, results *ou
     if (!status) status = simext_index_create(measure, matrix, 800, ROWS, &parts[1]);
     if (!status) status = simext_index_concatenate((const simext_index *const *)parts, 2, &index);
     if (!status) status = search(index, out);
+    if (!status) {
+        status = simext_scan_top_k(matrix, &(simext_queries){.rows = index, .end = QUERIES}, K,
+                                   NULL, out->scanned_rows, out->scanned);
+    }
     if (!status && matrix->n_columns < 10000 && !strcmp(name, "cosine")) status = cluster(index);
     simext_index_free(index);
     simext_index_free(parts[0]);
@@ -134,6 +140,8 @@ static void test_searches_agree_with_pairwise(const simext_csr *matrix) {
                     sign * line[i] >= (isfinite(bar) ? bar - 4 * DBL_EPSILON * fabs(bar) : bar);
         }
         CHECK(n_pairs == first.n_pairs);
+        CHECK(!memcmp(first.scanned_rows, first.rows, sizeof first.rows));
+        CHECK(!memcmp(first.scanned, first.best, sizeof first.best));
     }
 }
 
@@ -229,7 +237,10 @@ static void test_refused_input(simext_csr good) {
 }
 
 static void *search_in_thread(void *index) {
-    results *found = calloc(1, sizeof *found);
+    results *found = malloc(sizeof *found);
+    memcpy(found, &first, sizeof first);
+    memset(found->all, 0, sizeof found->all);
+    memset(found->best, 0, sizeof found->best);
     OK(search(index, found));
     CHECK(!memcmp(found, &first, sizeof first));
     free(found);
@@ -250,6 +261,77 @@ static void test_threads(const simext_csr *matrix) {
     simext_measure_free(measure);
 }
 
+/* ---- Joins in the caller's threads ---- */
+
+typedef struct {
+    simext_task *task;
+    void *work;
+    int64_t first, n;
+    simext_status status;
+} share;
+
+static void *run_share(void *argument) {
+    share *mine = argument;
+    for (int64_t i = mine->first; !mine->status && i < mine->n; i += 2)
+        mine->status = mine->task(mine->work, i);
+    return NULL;
+}
+
+static simext_status run_in_two(void *context, simext_task *task, void *work, int64_t n,
+                                double seconds) {
+    share shares[] = {{task, work, 0, n, SIMEXT_OK}, {task, work, 1, n, SIMEXT_OK}};
+    pthread_t other;
+    CHECK(!context && seconds >= 0 && !pthread_create(&other, NULL, run_share, &shares[1]));
+    run_share(&shares[0]);
+    pthread_join(other, NULL);
+    return shares[0].status ? shares[0].status : shares[1].status;
+}
+
+static void test_self_joins_agree(const simext_csr *matrix) {
+    const simext_threads threads = {2, run_in_two, NULL};
+    static uint8_t where[ROWS];
+    for (int i = 0; i < ROWS; i++) where[i] = i % 5 != 0;
+    for (int m = 0; simext_measure_at(m); m++) {
+        simext_measure *measure;
+        simext_index *index;
+        simext_pairs pairs[2];
+        OK(use(simext_measure_at(m)->name, matrix, &first));
+        OK(simext_measure_create(simext_measure_at(m)->name, &measure));
+        OK(simext_measure_observe(measure, matrix));
+        OK(simext_index_create(measure, matrix, 0, ROWS, &index));
+        for (int i = 0; i < 2; i++) {
+            const simext_queries own = {NULL, m % 2 * 100, ROWS, where, NULL};
+            setenv("SIMEXT_METHOD", i ? "prefix" : "pruned", 1);
+            OK(simext_join_in_threads(index, &own, first.best[K - 1], INT64_MAX, &threads,
+                                      &pairs[i]));
+        }
+        const size_t n = (size_t)pairs[0].count;
+        CHECK(n > 0 && pairs[0].count == pairs[1].count);
+        CHECK(!memcmp(pairs[0].queries, pairs[1].queries, n * sizeof(int64_t)));
+        CHECK(!memcmp(pairs[0].rows, pairs[1].rows, n * sizeof(int64_t)));
+        CHECK(!memcmp(pairs[0].scores, pairs[1].scores, n * sizeof(double)));
+        for (int i = 0; i < 2; i++) simext_pairs_free(&pairs[i]);
+        simext_index_free(index);
+        simext_measure_free(measure);
+    }
+    unsetenv("SIMEXT_METHOD");
+}
+
+#ifdef SIMEXT_CHECKED
+/* Searches would stay right without pruning, so only a count of their work can see it stop. */
+static void test_pruning_happens(const simext_csr *matrix) {
+    for (int m = 0; simext_measure_at(m); m++) {
+        const char *name = simext_measure_at(m)->name;
+        if (!strcmp(name, "shared_surprisal")) continue;
+        setenv("SIMEXT_METHOD", "pruned", 1);
+        n_rows_bounded = n_rows_rescored = 0;
+        OK(use(name, matrix, &first));
+        CHECK(n_rows_bounded > QUERIES * ROWS && n_rows_rescored < n_rows_bounded / 10);
+    }
+    unsetenv("SIMEXT_METHOD");
+}
+#endif
+
 int main(void) {
     CHECK(simext_abi_version() == SIMEXT_ABI_VERSION && simext_isa());
     simext_csr matrix = make_matrix(1000000);
@@ -258,6 +340,13 @@ int main(void) {
     matrix = make_matrix(1);
     test_searches_agree_with_pairwise(&matrix);
     test_failed_allocations("cosine", &matrix);
+    setenv("SIMEXT_METHOD", "prefix", 1);
+    test_searches_agree_with_pairwise(&matrix);
+    test_failed_allocations("jaccard", &matrix);
+    test_self_joins_agree(&matrix);
+#ifdef SIMEXT_CHECKED
+    test_pruning_happens(&matrix);
+#endif
     test_threads(&matrix);
     print_digest(&matrix);
     test_refused_input(matrix);

@@ -28,12 +28,12 @@ INLINE uint16_t quantized_product(bool by_minimum, quantized_term term, uint16_t
 }
 
 /* Several terms a pass, so that the sums are loaded and stored less often. */
-INLINE void add_columns(bool by_minimum, const quantized_term *given, const int n_terms,
+INLINE void add_columns(bool by_minimum, bool first, const quantized_term *given, const int n_terms,
                         int32_t half, uint16_t *restrict low, uint16_t *restrict high) {
     quantized_term terms[4];
     for (int t = 0; t < n_terms; t++) terms[t] = given[t];
     for (int32_t i = 0; i < half; i++) {
-        uint16_t low_sum = low[i], high_sum = high[i];
+        uint16_t low_sum = first ? 0 : low[i], high_sum = first ? 0 : high[i];
         for (int t = 0; t < n_terms; t++) {
             uint16_t both = terms[t].values[i];
             low_sum += quantized_product(by_minimum, terms[t], (uint16_t)(both << 8));
@@ -44,11 +44,17 @@ INLINE void add_columns(bool by_minimum, const quantized_term *given, const int 
     }
 }
 
+/* The first pass takes the odd terms and overwrites the sums, which spares clearing them. */
 INLINE void quantized_sums_by(bool by_minimum, const quantized_term *terms, int32_t n_terms,
                               int32_t half, uint16_t *sums) {
-    int32_t t = 0;
-    for (; t + 4 <= n_terms; t += 4) add_columns(by_minimum, terms + t, 4, half, sums, sums + half);
-    for (; t < n_terms; t++) add_columns(by_minimum, terms + t, 1, half, sums, sums + half);
+    int32_t t = n_terms ? (n_terms - 1) % 4 + 1 : 0;
+    if (t == 0) memset(sums, 0, 2 * (size_t)half * sizeof *sums);
+    else if (t == 1) add_columns(by_minimum, true, terms, 1, half, sums, sums + half);
+    else if (t == 2) add_columns(by_minimum, true, terms, 2, half, sums, sums + half);
+    else if (t == 3) add_columns(by_minimum, true, terms, 3, half, sums, sums + half);
+    else add_columns(by_minimum, true, terms, 4, half, sums, sums + half);
+    for (; t < n_terms; t += 4)
+        add_columns(by_minimum, false, terms + t, 4, half, sums, sums + half);
 }
 
 static void quantized_sums(bool by_minimum, const quantized_term *terms, int32_t n_terms,

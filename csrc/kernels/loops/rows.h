@@ -18,7 +18,7 @@ static int copy_row(const simext_csr *matrix, int64_t start, int32_t n, int32_t 
     uint32_t n_columns = (uint32_t)matrix->n_columns;
     for (int32_t i = 0; i < n; i++) {
         faults |= ((uint32_t)columns[i] >= n_columns ? ROW_BAD_COLUMN : 0) |
-                  (values[i] == 0 ? ROW_HAS_ZERO : 0) |
+                  (fabs(values[i]) < SMALLEST ? ROW_HAS_TINY : 0) |
                   (fabs(values[i]) <= DBL_MAX ? 0 : ROW_NOT_FINITE);
     }
     for (int32_t i = 1; i < n; i++) faults |= columns[i - 1] >= columns[i] ? ROW_UNSORTED : 0;

@@ -144,13 +144,17 @@ static void exact_surprisals(const uint16_t *rows, const exact_term *terms, int3
     for (int32_t i = 0; i < width; i++) products[i] = surprisal(products[i], powers[i]);
 }
 
-static void exact_sums(sum_kind kind, const uint16_t *rows, const exact_term *terms,
-                       int32_t n_terms, int32_t width, double *sums, double *spare) {
-    if (kind == SUM_SURPRISAL) exact_surprisals(rows, terms, n_terms, width, sums, spare);
-    else memset(sums, 0, (size_t)width * sizeof *sums);
+static void add_exact_terms(sum_kind kind, const uint16_t *rows, const exact_term *terms,
+                            int32_t n_terms, int32_t width, double *sums) {
 #define CASE(known) \
     if (kind == known) exact_sums_of(known, rows, terms, n_terms, width, sums);
     FOR_EACH_SUM(CASE)
 #undef CASE
 }
 
+static void exact_sums(sum_kind kind, const uint16_t *rows, const exact_term *terms,
+                       int32_t n_terms, int32_t width, double *sums, double *spare) {
+    if (kind == SUM_SURPRISAL) exact_surprisals(rows, terms, n_terms, width, sums, spare);
+    else memset(sums, 0, (size_t)width * sizeof *sums);
+    add_exact_terms(kind, rows, terms, n_terms, width, sums);
+}
