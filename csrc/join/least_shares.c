@@ -66,7 +66,7 @@ static void bisect(const class_pairs *pairs, int side, uint16_t *least) {
             failing[i] = keys[i] < least_key ? tried[i] : failing[i];
     }
     for (int32_t i = 0; i < pairs->n; i++)
-        least[i] = unshared[i] < least_key ? (uint16_t)MAX(failing[i] * WHOLE_SHARE, 1) : 0;
+        least[i] = (uint16_t)(unshared[i] < least_key ? MAX(failing[i] * WHOLE_SHARE, 1) : 0);
 }
 
 simext_status find_least_shares(least_shares *least, const join_sides *sides, arena *memory) {
