@@ -3,11 +3,17 @@
 import ctypes
 import gc
 import re
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).parent.parent / "scripts"))
+
+from pages import DOCS as DOCS
+from pages import fill as fill
 
 THREADS = 2
 
@@ -27,6 +33,10 @@ def seconds(call, self_timed):
     started = time.perf_counter()
     result = call()
     return (result if self_timed else time.perf_counter() - started), result
+
+
+def duration(seconds):
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
 
 
 def _status(field):

@@ -12,18 +12,15 @@ import os
 import subprocess
 import sys
 import warnings
-from pathlib import Path
 
 # These slow down the peers' BLAS, and must go before NumPy loads.
 for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(variable, None)
 os.environ["OMP_NUM_THREADS"] = "2"
-sys.path.append(str(Path(__file__).parent.parent / "scripts"))
 
 import search_cases as search
 import task_cases as tasks
-from harness import measure, memory
-from pages import DOCS, fill
+from harness import DOCS, duration, fill, measure, memory
 from tabulate import tabulate
 
 GROUPS = {
@@ -46,10 +43,6 @@ GROUPS = {
         tasks.from_c,
     )
 }
-
-
-def duration(seconds):
-    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
 
 
 def cells(row):

@@ -107,12 +107,13 @@ int main(int argc, char **argv) {
     check(simext_measure_create(argv[2], &measure));
     if (simext_measure_describe(measure)->needs_statistics)
         check(simext_measure_observe(measure, &matrix));
-    int64_t height = simext_segment_rows(matrix.n_rows, matrix.n_stored),
-            n_parts = (matrix.n_rows - 1) / height + 1;
+    simext_plan plan;
+    check(simext_plan_search(measure, &matrix, NULL, k, n_threads, &plan));
+    int64_t n_parts = (matrix.n_rows - 1) / plan.part_rows + 1;
     parts = allocate(n_parts, sizeof *parts);
     rows = allocate(matrix.n_rows * k, sizeof *rows);
     scores = allocate(matrix.n_rows * k, sizeof *scores);
-    in_threads(n_threads, build_part, height);
+    in_threads(n_threads, build_part, plan.part_rows);
     check(simext_index_concatenate((const simext_index *const *)parts, n_parts, &whole));
     in_threads(n_threads, search_block, matrix.n_rows / (6 * n_threads) + 1);
     fprintf(stderr, "%.6f seconds\n", now() - started);

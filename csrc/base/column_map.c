@@ -1,3 +1,4 @@
+/* Growing a column map: open addressing, kept at most half full. */
 #include "base/column_map.h"
 
 static bool grow(column_map *map) {

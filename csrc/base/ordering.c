@@ -1,3 +1,4 @@
+/* A radix sort, a merge sort of hits, and quickselect. */
 #include "base/ordering.h"
 
 const uint64_t *sort_by_high_half(uint64_t *keys, uint64_t *spare, int32_t n, uint32_t highest) {

@@ -1,3 +1,4 @@
+/* Building a segment's exact lists. */
 #include "index/exact_lists.h"
 
 void exact_lists_free(exact_lists *lists) {
@@ -11,9 +12,12 @@ static bool fill_lists(exact_lists *lists, const segment *rows, const scorer *sc
                        arena *passing) {
     lists->memory.huge = rows->memory.huge;
     lists->width = ROUND_UP(rows->n_rows, DOUBLE_LANES);
-    /* A dense column also works out the terms of the rows that lack it. */
+    /* A dense column costs about one posting for this many rows. It also works out the terms of the
+     * rows that lack it. */
+    enum { ROWS_A_POSTING = 6, ROWS_A_COSTLY_POSTING = 2 };
+    const bool costly = is_costly(scoring->entry->sums[0]);
     uint32_t dense_from =
-        (uint32_t)MAX(2, lists->width / (is_costly(scoring->entry->sums[0]) ? 2 : 6));
+        (uint32_t)MAX(2, lists->width / (costly ? ROWS_A_COSTLY_POSTING : ROWS_A_POSTING));
     const int32_t *slots = plan_lists(&lists->terms, rows, dense_from, &lists->memory, passing);
     lists->dense = TAKE_ZEROS(&lists->memory, double, lists->terms.n_dense * lists->width);
     lists->values = TAKE_ZEROS(&lists->memory, double, lists->terms.n_postings + DOUBLE_LANES);

@@ -1,4 +1,4 @@
-/* The exact_lists: a segment's inverted lists in float64. Terms are added in column order, so each
+/* A segment's inverted lists in float64. Terms are added in column order, so each
  * sum has the bits that simext_paired gives. */
 #ifndef SIMEXT_EXACT_LISTS_H
 #define SIMEXT_EXACT_LISTS_H

@@ -1,6 +1,13 @@
-/* Building the quantized_lists. */
+/* Building a segment's quantized lists. */
 #include "index/quantized_lists.h"
 #include "base/ordering.h"
+
+enum {
+    /* In a shallower group, bounding it costs more than its sums; in a deeper one, more often two
+     * of its rows are contenders, and then all must be listed. */
+    USUAL_DEPTH = 24,
+    ROWS_AHEAD = 4
+};
 
 void quantized_lists_free(quantized_lists *lists) {
     if (!lists) return;
@@ -126,7 +133,7 @@ static bool fill_layer(quantized_layer *layer, quantized_lists *lists, const seg
     /* In order of position, so that the dense columns fill a cache line at a time. */
     for (int32_t position = 2 * half - 1; position >= 0; position--) {
         const row_header header = lists->headers[position];
-        const row_header *later = &lists->headers[MAX(position - 4, 0)];
+        const row_header *later = &lists->headers[MAX(position - ROWS_AHEAD, 0)];
         prefetch_span(rows->indexed + later->start, 256);
         prefetch_span(lists->slots + later->start, 128);
         all |= kernels->quantize(layer->bound.y, rows->indexed + header.start, (int32_t)header.n,
@@ -161,10 +168,12 @@ static void rewind_lists(term_dictionary *terms) {
     }
 }
 
-/* A dense column costs about as much as one posting for every 24 rows. Among very short rows it
+/* A dense column costs about as much as one posting for this many rows. Among very short rows it
  * costs more, since it forces a pass over all sums on a query that would touch few. */
 static uint32_t shortest_dense(const segment *rows, int32_t height) {
-    return (uint32_t)height / (rows->starts[rows->n_rows] < 8 * (uint32_t)rows->n_rows ? 12 : 24);
+    enum { ROWS_A_POSTING = 24, ROWS_IF_SHORT = 12, SHORT_LENGTH = 8 };
+    const bool are_short = rows->starts[rows->n_rows] < SHORT_LENGTH * (uint32_t)rows->n_rows;
+    return (uint32_t)height / (are_short ? ROWS_IF_SHORT : ROWS_A_POSTING);
 }
 
 static bool fill_lists(quantized_lists *lists, const segment *rows, const scorer *scoring,
@@ -172,7 +181,7 @@ static bool fill_lists(quantized_lists *lists, const segment *rows, const scorer
     arena *memory = &lists->memory;
     memory->huge = rows->memory.huge;
     int32_t n = rows->n_rows;
-    lists->width = MIN(ROUND_UP(n / 24 + 1, QUANTIZED_LANES), MAX_GROUPS);
+    lists->width = MIN(ROUND_UP(n / USUAL_DEPTH + 1, QUANTIZED_LANES), MAX_GROUPS);
     lists->depth = (n + lists->width - 1) / lists->width;
     lists->n_groups = (n + lists->depth - 1) / lists->depth;
     int32_t height = lists->width * lists->depth;

@@ -1,4 +1,4 @@
-/* The quantized_lists: a segment's inverted lists in 16 bits, or 8 where dense, rounded up, so that
+/* A segment's inverted lists in 16 bits, or 8 where dense, rounded up, so that
  * their sums bound the true sums from above. Searches score exactly only the rows whose bound could
  * still win.
  *

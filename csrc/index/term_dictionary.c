@@ -1,3 +1,4 @@
+/* Counting each term's rows, and giving it a dense column or a run of postings. */
 #include "index/term_dictionary.h"
 
 static const int32_t *assign_slots(column_map *map, const segment *rows, arena *passing) {

@@ -1,4 +1,4 @@
-/* Where each term's inverted list lies. The exact_lists and the quantized_lists each have one. */
+/* Where each term's inverted list lies. Exact and quantized lists each have one. */
 #ifndef SIMEXT_TERM_DICTIONARY_H
 #define SIMEXT_TERM_DICTIONARY_H
 

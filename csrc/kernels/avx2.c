@@ -1,3 +1,4 @@
+/* The vector loops, compiled for AVX2. */
 #include "kernels/kernels.h"
 
 #ifdef HAS_X86_KERNELS

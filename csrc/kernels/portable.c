@@ -1,3 +1,4 @@
+/* The vector loops, compiled for any processor. */
 #include "kernels/kernels.h"
 
 /* One bit for each of 8 values, set where it is >= floor. */

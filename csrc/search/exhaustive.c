@@ -14,7 +14,7 @@ void accumulators_reserve(accumulators *work, const scorer *scoring, int32_t n_r
     work->places = TAKE(memory, int32_t, width);
 }
 
-/* Lists the query's terms that the exact_lists has. In three loops, since each waits on memory
+/* Lists the query's terms that the segment has. In three loops, since each waits on memory
  * less. */
 static int32_t list_terms(accumulators *work, const exact_lists *lists, const row *x) {
     const term_dictionary terms = lists->terms;

@@ -7,7 +7,7 @@
 
 typedef struct {
     const scorer *scoring;
-    int32_t *slots, *places_in_x; /* of the query's terms that the exact_lists has */
+    int32_t *slots, *places_in_x; /* of the query's terms that the segment has */
     exact_term *terms;
     double *sums[2], *keys;
     int32_t *places;

@@ -130,10 +130,11 @@ static void test_searches_agree_with_pairwise(const simext_csr *matrix) {
             const double *line = first.all + q * ROWS;
             CHECK(first.own[q] == line[q] && first.labels[q] == first.rows[q * K]);
             for (int rank = 0; rank < K; rank++) {
-                int64_t row = first.rows[q * K + rank], ahead = 0;
+                int64_t found = first.rows[q * K + rank], ahead = 0;
                 for (int i = 0; i < ROWS; i++)
-                    ahead += sign * line[i] > sign * line[row] || (line[i] == line[row] && i < row);
-                CHECK(ahead == rank && first.best[q * K + rank] == line[row]);
+                    ahead += sign * line[i] > sign * line[found] ||
+                             (line[i] == line[found] && i < found);
+                CHECK(ahead == rank && first.best[q * K + rank] == line[found]);
             }
             for (int i = 0; i < ROWS; i++)
                 n_pairs +=
@@ -180,7 +181,7 @@ static void test_tokenizer_with_failed_allocations(void) {
         for (failing = 0; status; failing++) {
             token_counts counts = {0};
             n_allocations = 0;
-            status = count_tokens(&(cut_rules){kind, classes, 128, 1, 3, true, false}, text,
+            status = count_tokens(&(cut_rules){kind, classes, 128, 1, 3, .lowercase = true}, text,
                                   (int64_t[]){0, 0, 100, sizeof text}, 3, NULL, &counts);
             CHECK(status == (n_allocations > failing ? SIMEXT_NO_MEMORY : SIMEXT_OK));
             token_counts_free(&counts);

@@ -1,4 +1,4 @@
-/* The quantized_lists's integer sums. Part of loops.h. */
+/* Integer sums over quantized lists. Part of loops.h. */
 
 INLINE uint32_t quantize_as(reading as, const double *restrict values, int32_t n, double factor,
                             uint16_t position, posting *restrict postings) {
