@@ -18,7 +18,7 @@ from simext._matrix import as_matrix
 from simext.study._cells import Labelled
 from simext.study._folds import split
 from simext.study._plan import Plan
-from simext.study._validation import INFLATION, Trial, cross_validate
+from simext.study._validation import Trial, cross_validate, inflation
 
 # For each number of texts, the size of a pool.
 POOLS = {200: 300, 2000: 120, 10_000: 80}
@@ -61,7 +61,7 @@ def draw_counts(random, labels, tilt, length):
 
 
 def pool(n_texts, classes, kind, size):
-    """Whether each candidate got each text right."""
+    """The labels, and whether each candidate got each text right."""
     random, (tilt, n_own, n_shared) = np.random.default_rng(0), KINDS[kind]
     sizes = np.round(np.multiply(CLASSES[classes], n_texts)).astype(int)
     labels = random.permutation(np.repeat(np.arange(len(sizes)), sizes))
@@ -71,16 +71,17 @@ def pool(n_texts, classes, kind, size):
         trial, counts = Trial(), as_matrix(shared + draw_counts(random, labels, tilt, n_own))
         cross_validate(trial, corpus, "", counts, folds, PLAN, lambda _: None)
         right += [predicted == labels for predicted in trial.predictions.values()]
-    return np.array(right)
+    return labels, np.array(right)
 
 
-def verdicts(right, runs, gap=0.0):
+def verdicts(labels, right, runs, gap=0.0):
     """Which candidates each run ties. The first is made worse by `gap`, at random texts."""
     random, found = np.random.default_rng(1), []
     for _ in range(runs):
         drawn = right[random.choice(len(right), CANDIDATES, replace=False)]
         drawn[0] &= random.random(right.shape[1]) >= gap / right.mean()
-        rows = simext.stats.against_best(dict(enumerate(drawn)), inflation=INFLATION)
+        factor = inflation(labels, drawn.mean(axis=1).max())
+        rows = simext.stats.against_best(dict(enumerate(drawn)), inflation=factor)
         found.append([rows[place].tied for place in range(CANDIDATES)])
     return np.array(found)
 
@@ -89,8 +90,8 @@ def table():
     rows = []
     for n_texts, classes in product(POOLS, CLASSES):
         pools = {kind: pool(n_texts, classes, kind, POOLS[n_texts]) for kind in KINDS}
-        errors = [1 - verdicts(right, RUNS).all(axis=1).mean() for right in pools.values()]
-        powers = [1 - verdicts(pools["related"], RUNS // 5, gap)[:, 0].mean() for gap in GAPS]
+        errors = [1 - verdicts(*one, RUNS).all(axis=1).mean() for one in pools.values()]
+        powers = [1 - verdicts(*pools["related"], RUNS // 5, gap)[:, 0].mean() for gap in GAPS]
         shares = [f"{share:.1%}" for share in errors] + [f"{share:.0%}" for share in powers]
         rows.append([f"{n_texts:,}", classes, *shares])
     header = [f"false: {kind}" for kind in KINDS] + [f"found: {gap}" for gap in GAPS]

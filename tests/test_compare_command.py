@@ -68,7 +68,8 @@ def test_an_own_measure_and_the_lines_that_use_it(run, sample):
     python, command = out.splitlines()[-2:]
     exec(python, names := {})
     (expected,) = names["model"].fit(sample.texts, sample.labels).predict(["bake the dough"])
-    assert expected == "baking" and "--measure my.py:ochiai" in command
+    status, out, _ = run(*shlex.split(command)[1:], NEW="bake the dough\n")
+    assert status == 0 and expected == "baking" and expected in rows(out)[0]
 
 
 @pytest.mark.parametrize(

@@ -95,9 +95,9 @@ def test_default_study(sample):
 def test_equally_good_classifiers_are_seldom_told_apart():
     from simulate_verdict import pool, verdicts
 
-    right = pool(200, "balanced", "unrelated", 40)
-    assert verdicts(right, 100).all(axis=1).sum() >= 92
-    assert verdicts(right, 20, gap=0.3)[:, 0].sum() <= 1
+    drawn = pool(200, "balanced", "unrelated", 40)
+    assert verdicts(*drawn, 100).all(axis=1).sum() >= 92
+    assert verdicts(*drawn, 20, gap=0.3)[:, 0].sum() <= 1
 
 
 def noise(n, seed=0):
@@ -170,7 +170,7 @@ def test_each_candidate_is_its_pipeline_and_the_verdict_builds_the_winner(sample
     study = simext.compare(
         sample,
         measures="cosine",
-        classifiers=["knn", "centroid"],
+        classifiers=["knn", "centroid", "kernel"],
         stop_words=["english", None],
         ngram_range=[(1, 1), (1, 2)],
         normalize_words="stem",
@@ -187,6 +187,7 @@ def test_each_candidate_is_its_pipeline_and_the_verdict_builds_the_winner(sample
     models = {
         "knn": simext.KNeighborsClassifier(7),
         "centroid": simext.CentroidClassifier(),
+        "kernel": simext.KernelClassifier(),
     }
     assert len(study.ranking) == 4 * len(models)
     for row in study.ranking:
@@ -196,10 +197,20 @@ def test_each_candidate_is_its_pipeline_and_the_verdict_builds_the_winner(sample
             normalize_words="stem",
         )
         assert row["f1"] == pytest.approx(score(make_pipeline(terms, models[row["classifier"]])))
+    assert study.reference[0]["f1"] == pytest.approx(score(simext.TextClassifier()))
     exec(re.search("(?m)^import .*", study.verdict)[0], names := {})
     assert score(names["model"]) == pytest.approx(study.ranking[0]["f1"])
     again = eval(study.call, {"simext": simext, "corpus": sample})
     assert again.verdict == study.verdict and study.settings["version"] == simext.__version__
+
+
+def test_a_measure_that_is_no_kernel(sample):
+    options = {"classifiers": "kernel", "folds": 2, "reference": False}
+    study = simext.compare(sample, measures=["kl", "tanimoto"], **options)
+    assert [row["name"] for row in study.ranking] == ["tanimoto"] and "kl" in study.notes[0]
+    assert not study.reference and "TextClassifier" not in str(study)
+    with pytest.raises(ValueError, match="cannot serve as a kernel"):
+        simext.compare(sample, measures="kl", **options)
 
 
 def test_a_list_of_stop_words_is_one_setting(sample):

@@ -65,7 +65,7 @@ def compare(
         Also test each candidate against this one: a candidate's name, or a measure, which is
         taken with the first of each other setting.
     reference : bool, optional
-        False leaves out the row for TextClassifier, which is outside the test.
+        Whether to add a row for TextClassifier, outside the test. By default, up to 200 classes.
     task : "classify" or "cluster"
     protocol : "blab", "stb" or "synonym", optional
         Run that paper's experiment in place of cross-validation.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from time import perf_counter
 
@@ -14,8 +15,9 @@ from simext._search.votes import NOBODY, Voters, has_terms, winners_at
 from simext.metrics import score_predictions
 from simext.study._plan import Plan
 
-# k is chosen by leaving out, one at a time, up to this many training texts.
-CHOOSING_TEXTS = 1500
+# k is chosen by leaving out, one at a time, up to this many training texts. Their search is
+# over half of a large study's time.
+CHOOSING_TEXTS = 1000
 # A text that is left out takes its copies along. The search goes at most this much deeper for them.
 MOST_COPIES = 100
 # Measures that differ often agree on the nearest few, so a search lists at least this many.
@@ -35,12 +37,15 @@ class Alike:
         self.firsts = dict.fromkeys(measures, measures[0])
         self._agreed = dict.fromkeys(measures, 0)
         self._seen: dict[Measure, tuple[Measure, Array]] = {}
+        self._alone: set[Measure] = set()  # those that none is still being compared with
 
     def is_settled(self, measure: Measure) -> bool:
         return self._agreed[measure] >= ENOUGH_AGREEMENT
 
     def observe(self, measure: Measure, found: Neighbors) -> None:
         """Call it for the measures in their order, and then `end_fold`."""
+        if measure in self._alone:
+            return
         ranks, before = _ranks(found), self.firsts[measure]
         for other, (its_before, its_ranks) in self._seen.items():
             if its_before is before and np.array_equal(ranks, its_ranks):
@@ -52,6 +57,8 @@ class Alike:
 
     def end_fold(self) -> None:
         self._seen.clear()
+        unsettled = (first for one, first in self.firsts.items() if not self.is_settled(one))
+        self._alone = {first for first, n in Counter(unsettled).items() if n == 1}
 
 
 def _ranks(found: Neighbors) -> Array:

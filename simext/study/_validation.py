@@ -26,12 +26,16 @@ from simext.study._plan import Advance, Plan
 from simext.study._ranking import Entry, conclude, first_alike, rank
 from simext.study._record import Confusion, Row
 from simext.study._result import Study
+from simext.text._training import cross_predict
 
 METRICS = ("accuracy", "precision", "recall", "f1", "g_mean", "g_measure", "amp")
 USUAL_KS = (1, 3, 5, 10, 15, 20, 30)
-# Texts vote on each other, so their errors are not independent, and a difference in accuracy varies
-# up to this many times as much as if they were. scripts/simulate_verdict.py measures it.
-INFLATION = 1.7
+# Two neighbours vote on each other, so one piece of luck can count twice, and a difference varies
+# more than if errors were independent. These are the most that simulations gave, by the share of
+# guessing's errors that the leader still makes. scripts/simulate_verdict.py checks them.
+ERRORS_LEFT, INFLATIONS = (0, 0.75), (1.5, 2.0)
+# TextClassifier trains a machine for each class, so past this many it would be most of the study.
+MOST_REFERENCE_CLASSES = 200
 # A metric that is no mean over texts is paired over this many random blocks of them.
 BLOCKS = 200
 # A leader less than this ahead of always naming the commonest class has learnt next to nothing.
@@ -62,7 +66,7 @@ def classify(corpora: Sequence[Labelled], plan: Plan) -> Study:
         str(plan.metric),
     )
     splits = [split(corpus, plan) for corpus in corpora]
-    n_runs = len(candidates(plan))
+    n_runs = len(candidates(plan)) + (plan.reference is not False)
     with progress_bar(
         plan.progress, n_runs * sum(len(f.splits) for f in splits), "runs"
     ) as advance:
@@ -74,6 +78,9 @@ def classify(corpora: Sequence[Labelled], plan: Plan) -> Study:
                 cross_validate(trial, corpus, terms, counts, folds, plan, advance)
             study.corpora.append(sizes[0] | {"copies": folds.n_copies, "folds": len(folds.splits)})
             _set_aside_refused(study, trial, plan)
+            if plan.reference is not False:
+                _add_reference(study, corpus, folds, plan)
+                advance(len(folds.splits))
             _judge(study, trial, corpus, folds, plan)
     conclude(study, plan)
     return study
@@ -161,6 +168,38 @@ def _set_aside_refused(study: Study, trial: Trial, plan: Plan) -> None:
             study.notes += [note] * (note not in study.notes)
 
 
+def _shown_scores(corpus: Labelled, predicted: Array, metric: str) -> dict[str, float]:
+    scores = score_predictions(corpus.labels, predicted[None], len(corpus.classes))
+    return {name: float(scores[name][0]) for name in (metric, "accuracy", "f1")}
+
+
+def _add_reference(study: Study, corpus: Labelled, folds: Folds, plan: Plan) -> None:
+    """What TextClassifier reaches in the same folds."""
+    reason = None
+    if len(corpus.classes) > MOST_REFERENCE_CLASSES and not plan.reference:
+        reason = f"it has over {MOST_REFERENCE_CLASSES} classes"
+    else:
+        started, tests = perf_counter(), [test for _, test in folds.splits]
+        try:
+            found = cross_predict(corpus.texts, corpus.labels, tests, {}, plan.n_jobs)
+        except ValueError as error:  # kNN can do with less, such as one class in a training part
+            reason = str(error)
+    if reason:
+        study.notes.append(f"For {corpus.name} there is no row for TextClassifier: {reason}.")
+        return
+    predicted = np.empty_like(corpus.labels)
+    predicted[np.concatenate(tests)] = np.concatenate(found)
+    scores = _shown_scores(corpus, predicted, study.metric)
+    study.reference.append(
+        {
+            "name": "TextClassifier",
+            "corpus": corpus.name,
+            **scores,
+            "seconds": perf_counter() - started,
+        }
+    )
+
+
 def _judge(study: Study, trial: Trial, corpus: Labelled, folds: Folds, plan: Plan) -> None:
     fitted = {c: lines.tobytes() for c, lines in trial.predictions.items() if c not in trial.firsts}
     firsts, entries = trial.firsts | first_alike(fitted), {}
@@ -168,17 +207,17 @@ def _judge(study: Study, trial: Trial, corpus: Labelled, folds: Folds, plan: Pla
     for candidate, predicted in trial.predictions.items():
         if firsts[candidate] == candidate:
             chosen = [row for row in trial.rows[candidate] if row["chosen"]]
-            scores = score_predictions(corpus.labels, predicted[None], len(corpus.classes))
             entries[candidate] = Entry(
-                {name: float(scores[name][0]) for name in (study.metric, "accuracy", "f1")},
+                _shown_scores(corpus, predicted, study.metric),
                 median_low(row["k"] for row in chosen) if chosen[0]["k"] else None,
                 sum(row["seconds"] for row in chosen),
                 paired_scores(corpus, folds.groups, predicted, study.metric),
             )
     groups = folds.groups if study.metric == "accuracy" else None
     title = f"{corpus.description}, {len(folds.splits)} folds"
-    best = rank(study, corpus.name, title, entries, firsts, plan, groups, INFLATION)
-    guessing = np.bincount(corpus.labels).max() / len(corpus.labels)
+    factor = inflation(corpus.labels, max(entry.scores["accuracy"] for entry in entries.values()))
+    best = rank(study, corpus.name, title, entries, firsts, plan, groups, factor)
+    guessing = _guessing(corpus.labels)
     if best["accuracy"] < guessing + LEAST_GAIN:
         study.notes.append(
             f"In {corpus.name}, always naming the commonest class is about as accurate as the "
@@ -188,6 +227,15 @@ def _judge(study: Study, trial: Trial, corpus: Labelled, folds: Folds, plan: Pla
     study.confusions.append(
         Confusion.of(f"{corpus.name}: {best['name']}", corpus.classes, corpus.labels, predicted)
     )
+
+
+def _guessing(labels: Array) -> float:
+    return float(np.bincount(labels).max() / len(labels))
+
+
+def inflation(labels: Array, accuracy: float) -> float:
+    """What to multiply the variance by, where the leader has this accuracy."""
+    return float(np.interp((1 - accuracy) / (1 - _guessing(labels)), ERRORS_LEFT, INFLATIONS))
 
 
 def paired_scores(corpus: Labelled, groups: Array, predicted: Array, metric: str) -> Array:
