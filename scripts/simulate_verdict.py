@@ -62,7 +62,7 @@ def draw_counts(random, labels, tilt, length):
 
 def pool(n_texts, classes, kind, size):
     """The labels, and whether each candidate got each text right."""
-    random, (tilt, n_own, n_shared) = np.random.default_rng(0), KINDS[kind]
+    random, (tilt, n_own, n_shared) = np.random.default_rng(2), KINDS[kind]
     sizes = np.round(np.multiply(CLASSES[classes], n_texts)).astype(int)
     labels = random.permutation(np.repeat(np.arange(len(sizes)), sizes))
     corpus = Labelled("", list(map(str, range(n_texts))), list(map(str, sizes)), labels)

@@ -35,6 +35,8 @@ __all__ = [
 
 # Draws of the largest statistic under no difference. A p near 0.05 is then good to about 0.002.
 DRAWS = 20_000
+# The draws take the variances as known. Below this many degrees of freedom, Bonferroni serves.
+FEWEST_FOR_DRAWS = 50
 
 
 class Summary(NamedTuple):
@@ -361,6 +363,8 @@ class _Pairs:
 
     def largest_by_chance(self, one: int, others: list[int]) -> Array:
         """Draws of the largest |z| between one candidate and others that are as good."""
+        if self.freedom < FEWEST_FOR_DRAWS:
+            return np.full(DRAWS, np.inf)
         spreads = self.spreads[one, others, None]
         gaps = abs(self.draws[others] - self.draws[one])
         return (gaps / np.where(spreads > 0, spreads, np.inf)).max(axis=0)

@@ -144,6 +144,12 @@ def test_the_best_are_seldom_put_out_and_intervals_agree():
     assert wrong <= 13
 
 
+def test_a_few_items_prove_little():
+    tables = np.random.default_rng(3).normal(size=(100, 6, 3))
+    found = [stats.against_best(dict(enumerate(table))).values() for table in tables]
+    assert sum(not all(row.tied for row in rows) for rows in found) <= 10
+
+
 def test_copies_add_no_evidence():
     once = {"a": TRUE == GUESS, "b": TRUE < 3, "c": TRUE > 1}
     thrice = {name: np.repeat(right, 3) for name, right in once.items()}

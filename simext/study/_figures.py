@@ -22,6 +22,7 @@ WIDTH = 5.0  # inches, which a phone can still show legibly
 MAX_ROWS, MAX_LINES, MAX_CLASSES, MAX_LETTERS = 25, 8, 30, 26
 # A score more than this many usual intervals behind is put at the edge, not to squash the rest.
 FAR_BEHIND = 5
+NARROWEST = 0.01  # a usual interval is taken to be at least this wide
 GREY = "#555555"
 # tab20's strong colours first, then tab20b's darkest, then the pale ones.
 COLOURS = [
@@ -80,8 +81,8 @@ class Figures:
             rows, best = [*ranking[:MAX_ROWS], *references], ranking[0][self.metric]
             names = [_name(row) + " (reference)" * (row in references) for row in rows]
             axes = _listing(f"{corpus}: {self.metric}", self.metric, names)
-            widths = [row["interval"][1] - row["interval"][0] for row in rows if row.get("p")]
-            edge = best - FAR_BEHIND * float(np.median(widths or [0]) or np.inf)
+            widths = [np.ptp(row["interval"]) for row in rows[1:] if "interval" in row]
+            edge = best - FAR_BEHIND * max(float(np.median(widths or [np.inf])), NARROWEST)
             axes.axvline(best, color=GREY, linewidth=0.8, linestyle="--")
             for place, row in enumerate(rows):
                 colour, score = self.colours.get(row.get("measure", ""), GREY), row[self.metric]
@@ -181,7 +182,7 @@ class Figures:
         colours = [self.colours[row["measure"]] for row in best]
         axes.barh(range(len(best)), [row["seconds"] for row in best], 0.6, color=colours)
         axes.xaxis.set_major_locator(MaxNLocator(4))
-        return axes.figure, "The time of each measure with its best settings, best score first."
+        return axes.figure, "The seconds in each measure's best row, highest score first."
 
 
 def _confusion(confusion: Confusion) -> Captioned:

@@ -9,6 +9,8 @@ from simext._base.pages import element
 from simext.study._code import usage
 from simext.study._record import Record, Table
 
+# More sentences about the baseline than this would bury the chart, and so follow the tables.
+MOST_OPENING_SENTENCES = 4
 STYLE = """
 .verdict { font-size: 1.15rem; font-weight: 600 }
 figure:only-child { width: 38rem }
@@ -19,7 +21,7 @@ td:last-child { white-space: nowrap }
 
 def summary(study: Record) -> str:
     """For a notebook, with no figures."""
-    return "\n".join([*_verdict(study), *_tables(study.tables), *_method(study)])
+    return "\n".join([*_opening(study, "", study.tables), *_method(study)])
 
 
 def page(study: Record) -> str:
@@ -34,9 +36,7 @@ def page(study: Record) -> str:
     # A protocol has a long run of tables, which would bury its figures.
     shown, later = (study.tables, []) if study.winner else ([], study.tables)
     parts = [
-        *_verdict(study),
-        f"<div>{charts}{across}</div>",
-        *_tables(shown),
+        *_opening(study, f"<div>{charts}{across}</div>", shown),
         element("h2", "Details"),
         *_method(study),
         f"<div>{details}</div>",
@@ -48,17 +48,25 @@ def page(study: Record) -> str:
     return pages.page(f"Which measure suits {subject}?", parts, STYLE)
 
 
-def _verdict(study: Record) -> list[str]:
+def _opening(study: Record, charts: str, tables: list[Table]) -> list[str]:
     # Where the corpora were compared, that finding leads, and each corpus's follows it.
     main, rest = (
         (study.findings[-1:], study.findings[:-1]) if study.across else (study.findings, [])
     )
-    parts = [f'<p class="verdict">{pages.escape(text)}</p>' for text in main]
-    if rest := rest + study.baseline_findings:
-        parts.append(f"<ul>{''.join(element('li', one) for one in rest)}</ul>")
-    if lines := usage(study):
-        parts += [element("p", lines[0]), *(element("pre", line) for line in lines[1:])]
-    return parts
+    few = len(study.baseline_findings) <= MOST_OPENING_SENTENCES
+    lines = usage(study)
+    return [
+        *(f'<p class="verdict">{pages.escape(text)}</p>' for text in main),
+        _bullets(rest + study.baseline_findings * few),
+        *(element("pre" if place else "p", line) for place, line in enumerate(lines)),
+        charts,
+        *_tables(tables),
+        _bullets([] if few else study.baseline_findings),
+    ]
+
+
+def _bullets(texts: list[str]) -> str:
+    return f"<ul>{''.join(element('li', text) for text in texts)}</ul>" if texts else ""
 
 
 def _tables(tables: list[Table]) -> list[str]:

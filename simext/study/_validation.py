@@ -162,7 +162,7 @@ def _set_aside_refused(study: Study, trial: Trial, plan: Plan) -> None:
         reasons = {c.measure: why for c, why in trial.refused.items() if c.classifier == classifier}
         if reasons:
             note = (
-                f"The {classifier} classifier refused {', '.join(reasons)}. Of the first it said: "
+                f"Left out of the {classifier} classifier: {', '.join(reasons)}. "
                 f"{next(iter(reasons.values()))}."
             )
             study.notes += [note] * (note not in study.notes)

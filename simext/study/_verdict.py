@@ -7,12 +7,16 @@ from collections.abc import Sequence
 from simext.stats import Contrast
 from simext.study._record import Row
 
-# Past this many names a sentence gives a count, and leaves the names to the table.
-MOST_NAMES = 8
+# Where names take more letters than this, a sentence counts them and leaves them to the table.
+MOST_LETTERS = 110
 
 
 def listed(names: Sequence[str]) -> str:
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def _named(names: Sequence[str], otherwise: str) -> str:
+    return listed(names) if len(names) == 1 or len(listed(names)) <= MOST_LETTERS else otherwise
 
 
 def of_leader(corpus: str, metric: str, ranking: Sequence[Row], alpha: float) -> str:
@@ -26,11 +30,11 @@ def of_leader(corpus: str, metric: str, ranking: Sequence[Row], alpha: float) ->
         return f"{start}, and is better than every other {level}."
     if not behind and len(tied) > 3:
         return f"{start}, but cannot be told from any of the other {len(tied)} {level}."
-    close = listed(tied) if len(tied) <= MOST_NAMES else f"{len(tied)} others"
+    close = _named(tied, f"{len(tied)} others")
     sentence = f"{start}, but cannot be told from {close} {level}."
     if not behind:
         return sentence
-    worse = listed(behind) if len(behind) <= MOST_NAMES else f"the other {len(behind)}"
+    worse = _named(behind, f"the other {len(behind)}")
     return f"{sentence} It is better than {worse}."
 
 
@@ -59,7 +63,7 @@ def of_corpora(n_corpora: int, across: Row, alpha: float) -> str:
     if across["p"] >= alpha:
         return sentence
     behind = [name for name in across["mean_ranks"] if name not in across["tied"]]
-    worse = f"{len(behind)} others" if len(behind) > MOST_NAMES else listed(behind or ["no other"])
+    worse = _named(behind, f"{len(behind)} others") if behind else "no other"
     return (
         f"{sentence} By Nemenyi's test, whose critical difference is "
         f"{across['critical_difference']:.1f} ranks, it is better than {worse}."
