@@ -210,3 +210,9 @@ def test_dask_equals_local(client, options):
         assert_array_equal(keep, expected.keep)
         assert_array_equal(original, expected.original)
         assert_allclose(scores, expected.scores, atol=1e-12)
+
+
+def test_emoji_count_and_colour_codes_do_not():
+    texts = ["great 👍", "great 👎", "Great👍!", "rated ★★★", "rated ★★★★★"]
+    texts += ["error: the disk is full", "\x1b[31merror\x1b[0m: the disk is full"]
+    assert simext.dedupe(texts).original.tolist() == [-1, -1, 0, -1, -1, -1, 5]

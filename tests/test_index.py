@@ -343,3 +343,10 @@ def test_a_killed_save_leaves_the_earlier_file(limit, tmp_path):
         len(simext.Index.load(tmp_path / "index")),
         len(simext.Index.load(tmp_path / "other")),
     ) == (2, 200)
+
+
+@pytest.mark.parametrize("kind", [iter, set, np.array, lambda ids: dict(enumerate(ids)).values()])
+def test_remove_takes_any_iterable(kind):
+    index = simext.Index(np.eye(4))
+    index.remove(kind([0, 2]))
+    assert index.ids.tolist() == [1, 3]

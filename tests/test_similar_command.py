@@ -117,3 +117,8 @@ def test_identical_lines_are_one_group_in_little_memory(run):
     tracemalloc.stop()
     assert rows(out) == [["0", str(i)] for i in range(50_000)]
     assert peak < 60e6
+
+
+def test_the_queries_may_follow_an_option(run):
+    out = run("similar", "c.txt", "--k", "3", "q.txt", c_txt="owl\nred fox\n", q_txt="red fox\n")[1]
+    assert rows(out) == [["0", "1", "1.0"]]

@@ -223,6 +223,12 @@ STRIP, TURKISH = {"strip_accents": True}, {"stop_words": "turkish"}
         ("RUNNING runs", {"lowercase": False, "normalize_words": "stem"}, {"run": 2}),
         ("The Cat", {"lowercase": False}, {"Cat": 1}),
         ("discuss canvass", {"normalize_words": "lemma"}, {"discuss": 1, "canvass": 1}),
+        ("\x1b[1;31merr\x1b[Kor\x1b(B\x1b[m: disk", {}, {"error": 1, "disk": 1}),
+        ("\x1b]8;;file:/x\x1b\\été\x1b]8;;\a \x1b[0mok", {}, {"été": 1, "ok": 1}),
+        ("\x1b[32mab\x1b[0m", {"tokens": "chars", "ngram_range": (2, 2)}, {"ab": 1}),
+        ("كَتَبَ كتب שָׁלוֹם שלום किताब", STRIP, {"كتب": 2, "שלום": 2, "किताब": 1}),
+        ("Häuser Haus", {"normalize_words": "stem", "language": "German"}, {"haus": 2}),
+        ("great👍👍 day", {}, {"great": 1, "day": 1}),
         # Kawi and these raised letters came with Unicode 15, and this emoji with 16.
         (
             "\U00011f04\U00011f05 a\U0001e030 bb\U0001fae9",
@@ -348,3 +354,13 @@ def test_columns_are_texts(column):
 def test_mistakes_are_named(texts, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         TextVectorizer(**options).fit(texts)
+
+
+def test_emoji_are_words_when_matching():
+    analyzer = Analyzer(stop_words=None, min_length=1, matching=True)
+    found = counted_terms(analyzer, ["Great👍🏽day ❤️ ❤", "好👎👎 é c++ 中c#", "Acme® 5° ─ 🇫🇷"])
+    assert found == [
+        {"great": 1, "👍🏽": 1, "day": 1, "❤": 2},
+        dict.fromkeys(["好", "👎👎", "é", "c++", "中", "c#"], 1),
+        dict.fromkeys(["acme", "5", "🇫🇷"], 1),
+    ]

@@ -100,9 +100,10 @@ static void emit_pairs(cutter *work, uint32_t begin, uint32_t end) {
 
 static void emit_by_script(cutter *work, uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; begin < end; begin = i) {
-        bool unspaced = work->classes[begin] == CHAR_UNSPACED;
-        while (i < end && (work->classes[i] == CHAR_UNSPACED) == unspaced) i++;
-        if (unspaced) emit_pairs(work, begin, i);
+        /* An even class within a word is a sign that ends it, as in "c++". */
+        while (i < end && (work->classes[i] == work->classes[begin] || !(work->classes[i] & 1)))
+            i++;
+        if (work->classes[begin] == CHAR_UNSPACED) emit_pairs(work, begin, i);
         else emit(work, begin, i);
     }
 }

@@ -84,10 +84,11 @@ simext_status sort_terms(const term_bytes *terms, int32_t n, int32_t *places);
 typedef enum {
     CHAR_OTHER = 0,
     CHAR_SPACE = 2,
-    CHAR_JOINER = 4,  /* between two word characters, it acts as a spoiler */
-    CHAR_WORD = 1,    /* the odd classes make up words */
-    CHAR_SPOILER = 3, /* a word that has one is dropped */
-    CHAR_UNSPACED = 5 /* of a script without spaces, cut into overlapping pairs */
+    CHAR_JOINER = 4,   /* between two word characters, it acts as a spoiler */
+    CHAR_WORD = 1,     /* the odd classes make up words */
+    CHAR_SPOILER = 3,  /* a word that has one is dropped */
+    CHAR_UNSPACED = 5, /* of a script without spaces, cut into overlapping pairs */
+    CHAR_EMOJI = 7     /* a run of these is a word of its own */
 } char_class;
 
 typedef enum {

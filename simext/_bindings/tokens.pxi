@@ -6,7 +6,8 @@ from libc.string cimport memset
 
 cdef extern from "text/tokens.h" nogil:
     enum:
-        CHAR_OTHER, CHAR_SPACE, CHAR_JOINER, CHAR_WORD, CHAR_SPOILER, CHAR_UNSPACED, MAX_TEXT_BYTES
+        CHAR_OTHER, CHAR_SPACE, CHAR_JOINER, CHAR_WORD, CHAR_SPOILER, CHAR_UNSPACED, CHAR_EMOJI
+        MAX_TEXT_BYTES
     ctypedef enum cut_kind:
         CUT_WORDS, CUT_GIVEN, CUT_CHARS, CUT_WORD_CHARS
     ctypedef struct dictionary:
@@ -80,6 +81,7 @@ CLASSES = {
     "word": CHAR_WORD,
     "spoiler": CHAR_SPOILER,
     "unspaced": CHAR_UNSPACED,
+    "emoji": CHAR_EMOJI,
 }
 CUTS = {"words": CUT_WORDS, "given": CUT_GIVEN, "chars": CUT_CHARS, "word_chars": CUT_WORD_CHARS}
 
@@ -123,13 +125,13 @@ def sort_terms(list terms):
 
 
 def pack(list texts, fold):
-    """(UTF-8, offsets). Texts that are not ASCII go through `fold`."""
+    """(UTF-8, offsets). Texts that are not ASCII, or have a terminal's codes, go through `fold`."""
     cdef Py_ssize_t i, length
     cdef list pieces = texts[:]
     offsets = np.zeros(len(pieces) + 1, np.int64)
     cdef int64_t *ends = <int64_t *>address(offsets)
     for i in range(len(pieces)):
-        if not pieces[i].isascii():
+        if not pieces[i].isascii() or "\x1b" in pieces[i]:
             pieces[i] = fold(pieces[i]).encode("utf-8", "replace")
         ends[i + 1] = ends[i] + len(pieces[i])
     data = bytearray(ends[len(pieces)])

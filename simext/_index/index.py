@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Set
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Generic, Self
 
@@ -79,9 +79,10 @@ class BaseIndex(ABC, Generic[W]):
         state = self._state
         return state.live(state.ids).copy()
 
-    def remove(self, ids: ArrayLike | Set[int]) -> None:
+    def remove(self, ids: ArrayLike | Iterable[int]) -> None:
         """Removes what has these ids. If any is not in the index, none is removed."""
-        wanted = np.ravel(list(ids) if isinstance(ids, Set) else ids)
+        is_loose = isinstance(ids, Iterable) and not hasattr(ids, "__array__")
+        wanted = np.ravel(list(ids) if is_loose else ids)  # type: ignore[arg-type]
         if wanted.size and wanted.dtype.kind not in "iu":
             raise ValueError(f"ids must be whole numbers, not {wanted.dtype}")
         with self._changing:

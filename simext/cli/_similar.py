@@ -30,7 +30,9 @@ GROUP_THRESHOLD = 0.8
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("corpus", metavar="CORPUS", help=CORPUS_HELP)
-    parser.add_argument("queries", nargs="?", metavar="QUERIES", help="default: the corpus itself")
+    # With nargs="?", argparse would refuse a file that follows an option.
+    queries = parser.add_argument("queries", metavar="[QUERIES]", help="default: the corpus itself")
+    queries.required = False
     parser.add_argument(
         "-k",
         "--k",

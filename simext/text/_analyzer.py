@@ -17,7 +17,6 @@ from simext._base.threads import progress_bar
 from simext._matrix import Array
 from simext.text._characters import Folding, character_classes
 from simext.text._counted import Batch, Counted, map_batches
-from simext.text._counted import drain as drain
 from simext.text._lexicon import Normalizer, StopWords, language_stop_words
 from simext.text._words import WordRules
 
@@ -68,7 +67,7 @@ class Analyzer:
     language: str | None = None
     strip_accents: bool = False
     # For finding texts rather than topics: one that is not blank, but too short or too bare for any
-    # term, is one term itself; and "c++" and "c#" are not "c".
+    # term, is one term itself; "c++" and "c#" are not "c"; and emoji are words.
     matching: bool = False
     version: int = VERSION
 
@@ -159,7 +158,7 @@ class Analyzer:
 
     def _word_rules(self) -> WordRules:
         named = self.stop_words.lower() if isinstance(self.stop_words, str) else None
-        language = self.language or named or "english"
+        language = (self.language or named or "english").lower()
         folding = Folding(
             self.lowercase,
             self.strip_accents,
@@ -196,15 +195,16 @@ class Analyzer:
     ) -> tuple[Any, ...]:
         texts, data, offsets = packed
         rule = self.tokens if isinstance(self.tokens, str) else None
+        signs = self.matching and rule == "words"
         return texts, *_core.cut(
             data,
             offsets,
             _core.CUTS[CUTS[rule] if rule else "given"],
-            character_classes(rule or "words", data.isascii(), self.version),
+            character_classes(rule or "words", data.isascii(), self.version, signs),
             self.sizes,
             self.lowercase and bool(rule),
             self._in_sequence,
-            self.matching and rule == "words",
+            signs,
             cancel,
         )
 

@@ -36,8 +36,12 @@ SYMBOL_BLOCKS = [
     (0x1CC00, 0x1D800),
     (0x1F000, 0x20000),
 ]
+# The blocks of emoji, and of signs used like them, such as ✓ and ♯.
+EMOJI_BLOCKS = [(0x2300, 0x2400), (0x2600, 0x27C0), (0x2B00, 0x2C00), (0x1F000, 0x1FB00)]
 JOINERS = "-./~=+"
 
+# What a terminal obeys and does not show: colours and moves, links and titles, and character sets.
+TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\)|[()][0-~])")
 APOSTROPHES = "\xb4\u02b9\u02bc\u2018\u2019\u201b\u2032"
 # Soft hyphens, joiners, direction marks, variation selectors and the Arabic stretching stroke.
 INVISIBLE = (
@@ -58,8 +62,10 @@ REPLACED_IN_VERSION_1 = (
     | {"\u2122": " "}
 )
 
-# Not all combining marks: in Indic scripts, those are the vowels.
-ACCENTS = re.compile("[\u0300-\u036f]")
+# By version. Not all combining marks: in Indic scripts, those are the vowels. Hebrew's and
+# Arabic's points are vowels too, but most writers leave them out.
+POINTS = "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u064b-\u065f\u0670"
+ACCENTS = {1: re.compile("[\u0300-\u036f]"), 2: re.compile(f"[\u0300-\u036f{POINTS}]")}
 # Letters that Unicode does not take apart into a plain one and an accent.
 _PLAIN = dict(zip("łøđðħŧŋƀɨƶǥɓɗƙƴ", "loddhtnbizgbdky", strict=True))
 _PLAIN |= {"æ": "ae", "œ": "oe", "þ": "th"}
@@ -81,6 +87,8 @@ class Folding:
             for old, new in REPLACED_IN_VERSION_1.items():
                 text = text.replace(old, new)
             return self._normalized(text)
+        if "\x1b" in text:
+            text = TERMINAL_CODES.sub("", text)
         if self.dotless_i and self.lowercase:
             text = text.replace("I\u0307", "i").replace("I", "ı")
         if text.isascii():
@@ -99,7 +107,7 @@ class Folding:
 
     def _normalized(self, text: str) -> str:
         if self.strip_accents:
-            text = ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+            text = ACCENTS[self.version].sub("", unicodedata.normalize("NFKD", text))
         text = unicodedata.normalize("NFKC", text)
         return unicodedata.normalize("NFKC", text.casefold()) if self.lowercase else text
 
@@ -135,7 +143,7 @@ def _newer_characters() -> re.Pattern[str]:
 
 
 @cache
-def character_classes(rule: str, ascii_only: bool, version: int) -> Array:
+def character_classes(rule: str, ascii_only: bool, version: int, emoji: bool = False) -> Array:
     """By code point. `rule` is a TextVectorizer's `tokens`."""
     if ascii_only or version == 1:
         kinds = np.frombuffer(kinds_in_this_python(128 if ascii_only else HAN_PLANES[0]), "S1")
@@ -154,6 +162,8 @@ def character_classes(rule: str, ascii_only: bool, version: int) -> Array:
     classes[[*np.flatnonzero(kinds == b"N"), ord("_")]] = CLASSES[digits]
     controls = [point for point in range(min(len(kinds), 256)) if chr(point).isspace()]
     classes[[0, *controls, *np.flatnonzero(kinds == b"Z")]] = CLASSES["space"]
+    for begin, end in EMOJI_BLOCKS if emoji and not ascii_only else ():
+        classes[begin:end][kinds[begin:end] == b"S"] = CLASSES["emoji"]
     if rule == "letters":
         classes[list(JOINERS.encode())] = CLASSES["joiner"]
     return classes

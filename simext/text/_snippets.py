@@ -9,6 +9,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from simext._matrix import Array, Matrix
+from simext.text._characters import TERMINAL_CODES
 from simext.text._term_weights import TermWeights
 
 # A snippet is two pieces in a row, about two lines of a terminal. Most pieces end at a space.
@@ -49,5 +50,5 @@ def snippets(
 
 
 def _stretches(text: str) -> list[str]:
-    pieces = PIECE.findall(" ".join(text.split()))
+    pieces = PIECE.findall(" ".join(TERMINAL_CODES.sub("", text).split()))
     return [(one + other).rstrip() for one, other in pairwise(pieces)] or ["".join(pieces)]

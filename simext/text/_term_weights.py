@@ -16,7 +16,8 @@ import numpy as np
 from simext._index.state import State, Weights
 from simext._matrix import Array, Matrix, stack
 from simext._measures import Measure
-from simext.text._analyzer import Analyzer, drain
+from simext.text._analyzer import Analyzer
+from simext.text._counted import drain
 from simext.text._vocabulary import Vocabulary
 from simext.text._weighting import Weighting, column_totals, name_of
 

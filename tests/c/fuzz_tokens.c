@@ -35,7 +35,7 @@ static void check_grams(const token_rows *rows, const int32_t *words, int32_t n_
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static uint8_t classes[0x1000];
     if (size < 4) return 0;
-    for (size_t i = 0; i < sizeof classes; i++) classes[i] = (uint8_t)((i * 7 + data[2]) % 6);
+    for (size_t i = 0; i < sizeof classes; i++) classes[i] = (uint8_t)((i * 5 + data[2]) % 8);
     classes[0] = CHAR_SPACE;
     cut_rules rules = {(cut_kind)(data[0] % 4), classes,     sizeof classes, 1 + data[1] % 4,
                        1 + data[1] / 4 % 6,     data[0] & 4, data[0] & 8,    data[0] & 16};
