@@ -14,6 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from test_pickles import private_paths
 
 import simext
 from simext._base.labels import encode_labels
@@ -140,6 +141,15 @@ def test_grid_search_and_pickle(sample):
         pickle.loads(pickle.dumps(search)).predict_proba(sample.texts),
         search.predict_proba(sample.texts),
     )
+
+
+def test_pickles_name_only_public_paths():
+    models = [
+        simext.KNeighborsClassifier(measure="manhattan").fit(X, LABELS),
+        simext.KNeighborsTransformer().fit(X),
+        simext.SynonymClassifier().fit(["a fast automobile", "a slow movie"], [0, 1]),
+    ]
+    assert not private_paths(models)
 
 
 # ---- Rows with no terms ----

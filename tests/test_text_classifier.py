@@ -14,7 +14,7 @@ from test_pickles import private_paths
 
 import simext
 from simext._base.archive import write_archive
-from simext._svm.calibration import held_out_rows
+from simext._svm.calibration import curved, held_out_rows, learn_slopes, softmax
 from simext.text import _classifier, _training
 from simext.text._features import OPENING, Reader, learn_weights, weighed
 
@@ -48,7 +48,8 @@ def test_decisions_equal_linear_svc_on_the_unfolded_rows(sample, monkeypatch):
     )
     theirs = LinearSVC(tol=1e-8, intercept_scaling=_training.CONSTANT).fit(train, labels)
     ours = simext.TextClassifier().fit(texts, labels)
-    found = ours.decision_function(sample.texts) / ours._model.sharpness
+    ours._model.slopes[:] = 1
+    found = ours.decision_function(sample.texts)
     assert_allclose(found, theirs.decision_function(test), atol=2e-3)
 
 
@@ -60,6 +61,15 @@ def test_probabilities_are_calibrated(n_classes, telling, n_copies):
     texts, labels = noisy_texts(6000, n_classes, telling)
     model = simext.TextClassifier().fit(texts[:2000] * n_copies, np.tile(labels[:2000], n_copies))
     assert calibration_error(model.predict_proba(texts[2000:]), labels[2000:]) < 0.05
+
+
+def test_slopes_are_recovered():
+    random, slopes = np.random.default_rng(0), np.array([2.0, 9, 4, 1])
+    decisions = random.normal(-1, 0.8, (20_000, 5)).astype(np.float32)
+    labels = (softmax(curved(decisions, slopes)).cumsum(axis=1) < random.random((20_000, 1))).sum(
+        axis=1
+    )
+    assert_allclose(learn_slopes(decisions, labels, np.ones(20_000)), slopes, rtol=0.15)
 
 
 def test_held_out_rows_leave_every_class_and_keep_copies_together():
@@ -108,9 +118,8 @@ def test_explanations_add_up_to_the_decision(model, sample):
     parts = duals * (inner.rows.to_scipy() @ inner.folded(answers.terms).to_scipy().toarray()[0])
     assert_allclose([w for *_, w in found["examples"]], -np.sort(-parts[parts > 0]), rtol=1e-4)
     decision = parts.sum() + _training.CONSTANT**2 * duals.sum()
-    assert decision * inner.sharpness == pytest.approx(
-        model.decision_function([text])[0, place], abs=1e-3
-    )
+    expected = curved(np.array([[decision]]), inner.slopes).item()
+    assert model.decision_function([text])[0, place] == pytest.approx(expected, abs=1e-3)
 
 
 def test_explanations_of_two_classes_and_of_unknown_forms():
@@ -232,7 +241,7 @@ def test_a_failed_save_leaves_the_earlier_file(model, tmp_path):
     assert simext.TextClassifier.load(tmp_path / "model").predict(NEW[:1]) == "cycling"
 
 
-@pytest.mark.parametrize("name", ["r8", "mr", "banking77"])
+@pytest.mark.parametrize("name", ["r8", "20ng", "mr", "banking77"])
 def test_it_beats_the_usual_pipeline(large, name):
     train, test = split(large(name))
     model = simext.TextClassifier().fit(*train)

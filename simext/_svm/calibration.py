@@ -1,22 +1,32 @@
-"""Decisions as probabilities: their softmax, at a sharpness learnt from held-out rows."""
+"""Decisions as probabilities: the softmax of a rising curve that is learnt from held-out rows.
+
+A straight line would be temperature scaling (Guo et al. 2017). But the hinge crowds the losing
+classes together near -1, where a small difference says more than it does near the top.
+"""
 
 from __future__ import annotations
+
+from itertools import pairwise
 
 import numpy as np
 
 from simext._matrix import Array
 
 N_FOLDS = 5
-# Folds are trained until this many rows are held out, which settles one number well enough.
+# Folds are trained until this many rows are held out, which settles a few slopes well enough.
 FEWEST_HELD_OUT, MOST_HELD_OUT = 500, 4000
 # Rows times classes whose decisions are held at once.
 MAX_CELLS = 1 << 22
-# What a handful of rows falls back on. The corpora in docs/classifying.md give 2.5 to 7.
-USUAL_SHARPNESS = 4.0
+# The curve is straight between these decisions.
+KNOTS = (-np.inf, -1, -0.5, 0, np.inf)
+# What a handful of rows falls back on. The corpora in docs/classifying.md give 1.5 to 12.
+USUAL_SLOPE = 4.0
+# Newton's method stops when a step promises less than this in log likelihood.
+LEAST_GAIN, MAX_STEPS = 1e-2, 50
 
 
 def held_out_rows(labels: Array, copies: Array, usable: Array) -> list[Array]:
-    """The rows to hold out of each trial. Rows with one number in `copies` stay together.
+    """The rows to hold out of each trial. Rows with a few slopes in `copies` stay together.
 
     Each class is spread evenly over the folds, and always keeps a row to learn from.
     """
@@ -44,16 +54,43 @@ def softmax(scores: Array) -> Array:
     return shares
 
 
-def learn_sharpness(scores: Array, labels: Array, weights: Array) -> float:
-    """The likeliest factor (Guo et al. 2017), with a log-normal prior so that it stays finite."""
+def _stretches(decisions: Array) -> Array:
+    """Each decision as a sum of its parts between knots."""
+    return np.array([decisions.clip(low, high) - min(high, 0) for low, high in pairwise(KNOTS)])
+
+
+def curved(decisions: Array, slopes: Array) -> Array:
+    """Scores in the decisions' order, whose softmax is the probabilities."""
+    return np.einsum("s,src->rc", slopes, _stretches(decisions))
+
+
+def learn_slopes(decisions: Array, labels: Array, weights: Array) -> Array:
+    """The likeliest slopes, with a gamma prior that keeps each finite and above 0."""
+    slopes = np.full(len(KNOTS) - 1, USUAL_SLOPE)
     if not len(labels):
-        return USUAL_SHARPNESS
-    right, weights = scores[np.arange(len(labels)), labels], weights / weights.mean()
-    low, high = -6.0, 4.0  # logarithms of the factor over the usual one
-    while high - low > 1e-3:
-        middle = (low + high) / 2
-        factor = USUAL_SHARPNESS * np.exp(middle)
-        expected = (softmax(float(factor) * scores) * scores).sum(axis=1)
-        too_sharp = factor * (weights * (expected - right)).sum() + middle > 0
-        low, high = (low, middle) if too_sharp else (middle, high)
-    return float(factor)
+        return slopes
+    stretches, weights = _stretches(decisions), weights / weights.mean()
+    stretches -= stretches[:, np.arange(len(labels)), labels][..., None]  # so the right class has 0
+
+    def attempt(slopes: Array) -> tuple[float, Array]:
+        """The loss, and the probabilities."""
+        scores = np.einsum("s,src->rc", slopes.astype(stretches.dtype), stretches)
+        shares = softmax(scores)
+        surprises = scores.max(axis=1) - np.log(shares.max(axis=1))
+        return (weights * surprises).sum() + (slopes / USUAL_SLOPE - np.log(slopes)).sum(), shares
+
+    loss, shares = attempt(slopes)
+    for _ in range(MAX_STEPS):
+        shared = stretches * shares
+        means = shared.sum(axis=2, dtype=np.float64)
+        spreads = np.einsum("src,trc->str", shared, stretches) - means[:, None] * means
+        gradient = (means * weights).sum(axis=1) + 1 / USUAL_SLOPE - 1 / slopes
+        step = np.linalg.solve((spreads * weights).sum(axis=2) + np.diag(slopes**-2), gradient)
+        while (step * gradient).sum() > LEAST_GAIN:
+            if (step < slopes).all() and (found := attempt(slopes - step))[0] < loss:
+                break
+            step /= 2
+        else:
+            break
+        slopes, (loss, shares) = slopes - step, found
+    return slopes

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import fields
 from itertools import count
 from typing import Any, NamedTuple, Self
 
@@ -122,9 +121,7 @@ class SynonymClassifier(ClassifierMixin, TextEstimator):
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         if state.pop("_model", None):
-            state["_analyzer"] = {
-                one.name: getattr(self._analyzer, one.name) for one in fields(Analyzer)
-            }
+            state["_analyzer"] = self._analyzer.settings()
             state["_counts"], state["_terms"] = tuple(self._counts), tuple(self._terms)
         return state
 
@@ -132,7 +129,7 @@ class SynonymClassifier(ClassifierMixin, TextEstimator):
         super().__setstate__(state)
         if "_terms" in state:
             if isinstance(state["_analyzer"], dict):
-                self._analyzer = Analyzer(**state["_analyzer"])
+                self._analyzer = Analyzer.restored(state["_analyzer"])
             self._counts, self._terms = Matrix(*self._counts), Terms(*self._terms)
             self._model = self._build(self._terms)
 

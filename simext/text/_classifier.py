@@ -15,10 +15,12 @@ from simext._base.files import Path
 from simext._base.labels import encode_labels
 from simext._matrix import Array, Matrix, as_matrix
 from simext._svm.calibration import (
+    KNOTS,
     MAX_CELLS,
+    curved,
     for_each_class,
     held_out_rows,
-    learn_sharpness,
+    learn_slopes,
     softmax,
 )
 from simext._svm.costs import ClassWeight, check_row_weights
@@ -64,7 +66,7 @@ class TextModel:
     openings: list[str]  # their first characters, for explanations
     classes: Array
     prior: Array
-    sharpness: float
+    slopes: Array  # of the calibration curve
     ids: list[str] | None = None  # theirs in the file that they came from
     n_without_terms: int = 0  # of the training texts
     _weights: Weights | None = field(default=None, repr=False)
@@ -114,7 +116,7 @@ class TextModel:
             [opening_of(texts[i], OPENING) for i in positions.tolist()],
             classes,
             _prior(labels, weights),
-            learn_sharpness(for_each_class(decisions), labels[asked], weights[asked]),
+            learn_slopes(for_each_class(decisions), labels[asked], weights[asked]),
             n_without_terms=int(np.count_nonzero(~filled)),
         )
 
@@ -129,7 +131,10 @@ class TextModel:
             some = texts[first : first + step]
             terms = weighed(self.reader.read(some, n_jobs, progress), self.kinds, self.term_weights)
             decisions = self._weights.decide(self.folded(terms), n_jobs)
-            scores, known = self.sharpness * for_each_class(decisions), has_words(terms, self.kinds)
+            scores, known = (
+                curved(for_each_class(decisions), self.slopes),
+                has_words(terms, self.kinds),
+            )
             scores[~known] = np.log(np.maximum(self.prior, np.finfo(float).tiny))
             yield Answers(some, terms, known, scores)
 
@@ -150,14 +155,13 @@ class TextModel:
             "opening": self.reader.opening,
             "classes": self.classes.tolist(),
             "class_type": self.classes.dtype.str,
-            "sharpness": self.sharpness,
             "width": self.rows.shape[1],
             "openings": self.openings,
             "ids": self.ids,
         }
         arrays = {
             name: getattr(self, name)
-            for name in ("term_weights", "columns", "shares", "positions", "prior")
+            for name in ("term_weights", "columns", "shares", "positions", "prior", "slopes")
         }
         for name, matrix in (("rows", self.rows), ("duals", as_matrix(self.duals.T))):
             arrays |= {f"{name}_{part}": getattr(matrix, part) for part in Matrix._fields[:3]}
@@ -207,7 +211,7 @@ class TextModel:
             list(header["openings"]),
             classes,
             numbers("prior", len(classes)),
-            float(header["sharpness"]),
+            numbers("slopes", len(KNOTS) - 1),
             header["ids"],
         )
 
