@@ -2,7 +2,7 @@
 
 import os
 import shutil
-import sys
+import sysconfig
 from glob import glob
 from pathlib import Path
 
@@ -10,24 +10,32 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-LIBRARY = {"win32": "simext.dll", "darwin": "libsimext.dylib"}.get(sys.platform, "libsimext.so")
+# The system built for, which a cross build names in _PYTHON_HOST_PLATFORM.
+SYSTEM = sysconfig.get_platform().partition("-")[0]
+WINDOWS, MACOS = SYSTEM.startswith(("win", "mingw")), SYSTEM == "macosx"
+LIBRARY = "simext.dll" if WINDOWS else "libsimext.dylib" if MACOS else "libsimext.so"
+# Free-threaded Python has no limited API.
+LIMITED = not sysconfig.get_config_var("Py_GIL_DISABLED")
 PACKAGING = Path("csrc/packaging")
 # The other folders serve the Python module alone.
 LAYERS = ("base", "measures", "kernels", "rows", "index", "search", "join", "kmeans")
-CORE = [file for layer in LAYERS for file in sorted(glob(f"csrc/{layer}/*.c"))]
+# These take longest to compile and export nothing, so the module links the library's objects.
+LOOPS = [f"csrc/kernels/{name}.c" for name in ("portable", "avx2", "avx512")]
+SOURCES = sorted(file.as_posix() for file in Path("csrc").glob("*/*.c"))
 HEADERS = sorted(glob("csrc/**/*.h", recursive=True))
 
 module = Extension(
     "simext._core",
-    ["simext/_core.pyx", *sorted(glob("csrc/*/*.c"))],
+    ["simext/_core.pyx", *(file for file in SOURCES if file not in LOOPS)],
     include_dirs=["csrc/include", "csrc"],
-    depends=HEADERS,
-    define_macros=[("Py_LIMITED_API", "0x030B0000"), ("SIMEXT_STATIC", None)],
-    py_limited_api=True,
+    depends=HEADERS + LOOPS,
+    define_macros=[("SIMEXT_STATIC", None)]
+    + ([("Py_LIMITED_API", "0x030B0000")] if LIMITED else []),
+    py_limited_api=LIMITED,
 )
 library = Extension(
     "simext.lib.libsimext",
-    CORE,
+    [file for file in SOURCES if file.split("/")[1] in LAYERS],
     include_dirs=["csrc/include", "csrc"],
     depends=HEADERS,
     define_macros=[("SIMEXT_BUILDING", None)],
@@ -40,11 +48,11 @@ def is_library(name):
 
 class Build(build_ext):
     def get_ext_filename(self, name):
-        return (
-            os.path.join(*name.split(".")[:-1], LIBRARY)
-            if is_library(name)
-            else super().get_ext_filename(name)
-        )
+        if is_library(name):
+            return os.path.join(*name.split(".")[:-1], LIBRARY)
+        # setuptools gives the ending of the system that it runs on.
+        filename = super().get_ext_filename(name)
+        return filename.replace(".abi3.so", ".pyd") if WINDOWS else filename
 
     def get_export_symbols(self, extension):
         return [] if is_library(extension.name) else super().get_export_symbols(extension)
@@ -59,6 +67,10 @@ class Build(build_ext):
         for extension in self.extensions:
             # Both compile the same sources, so each needs its own folder of objects.
             self.build_temp = os.path.join(temporary, extension.name)
+            if not is_library(extension.name):
+                extension.extra_objects = self.compiler.object_filenames(
+                    LOOPS, output_dir=os.path.join(temporary, library.name)
+                )
             if self.compiler.compiler_type == "msvc":
                 self.set_up_msvc(extension)
             else:
@@ -66,11 +78,13 @@ class Build(build_ext):
             self.build_extension(extension)
         self.build_temp = temporary
 
+    def library_folder(self):
+        return Path(self.get_ext_fullpath(library.name)).parent
+
     def set_up_msvc(self, extension):
         extension.extra_compile_args = ["/std:c11", "/utf-8", "/fp:precise"]
         if is_library(extension.name):
-            folder = Path(self.get_ext_fullpath(extension.name)).parent
-            extension.extra_link_args = [f"/IMPLIB:{folder / 'simext.lib'}"]
+            extension.extra_link_args = [f"/IMPLIB:{self.library_folder() / 'simext.lib'}"]
 
     def set_up_gcc(self, extension):
         # Python's own -fwrapv keeps some loops from vectorizing.
@@ -82,9 +96,11 @@ class Build(build_ext):
         extension.libraries = ["m"]
         # Python's own linker flags may name folders of the machine that built it.
         linker = [flag for flag in self.compiler.linker_so if "-rpath" not in flag]
-        if is_library(extension.name) and sys.platform == "darwin":
+        if is_library(extension.name) and MACOS:
             linker = ["-dynamiclib" if flag == "-bundle" else flag for flag in linker]
             extension.extra_link_args = [f"-Wl,-install_name,@rpath/{LIBRARY}"]
+        elif is_library(extension.name) and WINDOWS:
+            extension.extra_link_args = [f"-Wl,--out-implib,{self.library_folder() / 'simext.lib'}"]
         elif is_library(extension.name):
             extension.extra_link_args = [f"-Wl,-soname,{LIBRARY}"]
         self.compiler.linker_so = linker
@@ -93,11 +109,11 @@ class Build(build_ext):
         if self.inplace or self.editable_mode:
             os.makedirs("simext/lib", exist_ok=True)
         super().run()
-        self.add_files_for_c(Path(self.get_ext_fullpath(library.name)).parent)
+        self.add_files_for_c(self.library_folder())
 
     def add_files_for_c(self, lib):
         shutil.copytree("csrc/include", lib.parent / "include", dirs_exist_ok=True)
-        rpath = "" if sys.platform == "win32" else "-Wl,-rpath,${libdir}"
+        rpath = "" if WINDOWS else "-Wl,-rpath,${libdir}"
         values = {"VERSION": self.distribution.get_version(), "LIBRARY": LIBRARY, "RPATH": rpath}
         for template in PACKAGING.glob("*.in"):
             text = template.read_text()
@@ -109,7 +125,7 @@ class Build(build_ext):
 
 
 setup(
-    ext_modules=[*cythonize([module], build_dir="build"), library],
+    ext_modules=[library, *cythonize([module], build_dir="build")],
     cmdclass={"build_ext": Build},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if LIMITED else {},
 )
