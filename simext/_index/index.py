@@ -76,8 +76,7 @@ class BaseIndex(ABC, Generic[W]):
     @property
     def ids(self) -> Array:
         """The ids of all that is in the index, rising."""
-        state = self._state
-        return state.live(state.ids).copy()
+        return self._state.live_ids.copy()
 
     def remove(self, ids: ArrayLike | Iterable[int]) -> None:
         """Removes what has these ids. If any is not in the index, none is removed."""
@@ -186,7 +185,7 @@ class Index(BaseIndex[Weights]):
         return replace(state, stale=self._learns_from_rows)
 
     def _settle(self, state: State[Weights]) -> State[Weights]:
-        rows, ids = state.live_rows(), state.live(state.ids)
+        rows, ids = state.live_rows(), state.live_ids
         return State.of(rows, ids, state.next_id, self.measure, state.weights, self.n_jobs)
 
     # ---- Saving ----

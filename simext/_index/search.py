@@ -66,10 +66,8 @@ class Search:
         else:
             own = self.places(X, state.alive)
             places, scores = self._best(state.queries(state.take(own)), k + 1)
-            lose_one = self.allowed is None or bool(self.allowed[own].any())
-            others = np.argsort(places == own[:, None], kind="stable")
-            others = others[:, : min(k, places.shape[1] - lose_one)]
-            places, scores = (np.take_along_axis(found, others, 1) for found in (places, scores))
+            k = min(k, places.shape[1] - bool((places == own[:, None]).any()))
+            places, scores = own_last(places, scores, own, k)
         return Neighbors(places if state.next_id == len(state.ids) else state.ids[places], scores)
 
     def join(self, X: Asked | None, threshold: float, older: bool = True) -> Pairs:
@@ -137,8 +135,7 @@ class Search:
         old, new = (rows.top_k(queries, k, mask, *running) for rows, mask in self._halves(revised))
         places = np.hstack([old.indices, revised.ids[new.indices]])
         scores = np.hstack([old.scores, new.scores])
-        best = np.lexsort((places, -self.state.measure.sign * scores))[:, :k]
-        return np.take_along_axis(places, best, 1), np.take_along_axis(scores, best, 1)
+        return _first(places, scores, np.lexsort((places, -self.state.measure.sign * scores)), k)
 
     def _pairs(self, queries: Matrix, threshold: float) -> tuple[Array, Array, Array]:
         revised, running = self.state.revised, (self.n_jobs, self.progress)
@@ -150,6 +147,15 @@ class Search:
         rows, places, scores = Pairs.stack([old, new._replace(columns=revised.ids[new.columns])])
         order = np.lexsort((places, -self.state.measure.sign * scores, rows))
         return rows[order], places[order], scores[order]
+
+
+def own_last(found: Array, scores: Array, own: Array, k: int) -> tuple[Array, Array]:
+    """The first k of each query's results, once its own row has gone to the end."""
+    return _first(found, scores, np.argsort(found == own[:, None], kind="stable"), k)
+
+
+def _first(found: Array, scores: Array, order: Array, k: int) -> tuple[Array, Array]:
+    return np.take_along_axis(found, order[:, :k], 1), np.take_along_axis(scores, order[:, :k], 1)
 
 
 def _both(mask: Array | None, other: Array) -> Array:

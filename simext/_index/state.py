@@ -141,6 +141,10 @@ class State(Generic[W]):
     def live(self, by_place: Array) -> Array:
         return by_place if self.alive is None else by_place[self.alive]
 
+    @property
+    def live_ids(self) -> Array:
+        return self.live(self.ids)
+
     def live_rows(self) -> Matrix:
         return self.take(self.live(np.arange(len(self.ids))))
 

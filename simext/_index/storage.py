@@ -28,7 +28,7 @@ class Saved(NamedTuple):
 
     @classmethod
     def of(cls, state: State[Any]) -> Saved:
-        return cls(state.live_rows(), state.measure, state.live(state.ids), state.next_id)
+        return cls(state.live_rows(), state.measure, state.live_ids, state.next_id)
 
     def to_plain(self) -> tuple[Any, ...]:
         """For pickles, which may name only public classes."""

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from simext._index.search import Search
 
 USUAL_K = 10
-GROUP_THRESHOLD = 0.8
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -43,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--groups",
         action="store_true",
-        help=f"list the connected groups of those pairs; default threshold: {GROUP_THRESHOLD}",
+        help="list the connected groups of those pairs; default threshold: 0.8",
     )
     parser.add_argument("--show-text", action="store_true", help="add the texts to the output")
     add_model_options(parser)
@@ -51,6 +50,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     from simext._index.listing import connected_groups
+    from simext.text._dedupe import usual_threshold
 
     if options.groups and (options.queries or options.k is not None):
         raise ValueError("--groups works on one corpus, without QUERIES or --k")
@@ -58,7 +58,13 @@ def run(options: Namespace) -> None:
     # BM25 ranks matches, but its scores have no scale on which to call two texts duplicates.
     named = options.measure if "measure" in options.given or options.groups else None
     settings = {"measure": named, "weighting": options.weighting, **analysis(options)}
-    threshold = _threshold(options, simext.TextIndex([], **settings).measure)
+    measure, threshold = simext.TextIndex([], **settings).measure, options.threshold
+    if threshold is None and options.groups:
+        threshold = usual_threshold(measure, "--groups", "--threshold")
+    if threshold is not None and measure.higher_is_closer and threshold > measure.range[1]:
+        raise ValueError(
+            f"--threshold is above {measure.range[1]:g}, the most that {measure} gives"
+        )
     progress = running(options)["progress"]
     with records(options, options.corpus, options.queries) as write:
         corpus = read(options.corpus, options)
@@ -76,24 +82,11 @@ def run(options: Namespace) -> None:
             sides = [asking.ids, corpus.ids, asking.texts, corpus.texts]
             shown = sides[: 2 + 2 * options.show_text]
             header = ["id", "match", "score", "text", "match_text"][: 1 + len(shown)]
-            found = _matches(search, queries, options.k, options.threshold, progress)
+            found = _matches(search, queries, options.k, threshold, progress)
             write.columns(header, _columns(found, *map(_objects, shown)))
     tell_read(options, corpus, search.state.n_empty)
     if queries is not None:
         tell_read(options, asking, int(np.count_nonzero(np.diff(queries.indptr) == 0)))
-
-
-def _threshold(options: Namespace, measure: simext.Measure) -> float:
-    """That of --groups."""
-    if options.threshold is None:
-        if options.groups and (not measure.higher_is_closer or measure.range[1] != 1):
-            raise ValueError(f"--groups under {measure} needs a --threshold")
-        return GROUP_THRESHOLD
-    if measure.higher_is_closer and options.threshold > measure.range[1]:
-        raise ValueError(
-            f"--threshold is above {measure.range[1]:g}, the most that {measure} gives"
-        )
-    return float(options.threshold)
 
 
 def _matches(

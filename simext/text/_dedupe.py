@@ -16,7 +16,7 @@ from simext._measures import Measure, MeasureLike, as_measure
 from simext._search.repeats import Repeats
 from simext.text._analyzer import Analyzer, in_batches
 from simext.text._counted import drain, map_batches
-from simext.text._weighting import Weighting, check_weighting, column_totals
+from simext.text._weighting import Weighting, check_unlabelled, column_totals
 
 THRESHOLD = 0.8
 # Every word counts, since "not" can be the whole difference.
@@ -121,13 +121,7 @@ class Dedupe:
         progress: bool = False,
     ) -> Dedupe:
         chosen = as_measure(measure)
-        check_weighting(weighting)
-        if weighting == "entropy":
-            raise ValueError("entropy weighting needs labels, so dedupe cannot use it")
-        if chosen.statistics is not None:
-            raise ValueError(
-                "dedupe numbers its own columns, so its measure cannot have a reference"
-            )
+        check_unlabelled("dedupe", chosen, weighting)
         analyzer = replace(Analyzer.of({**TERMS, **analysis}), matching=True)
         repeats = Repeats(chosen, _checked(threshold, chosen), n_jobs, progress)
         return cls(analyzer, weighting, repeats)
@@ -198,12 +192,17 @@ def _duplicates(texts: Candidates, others: Candidates, found: Array, scores: Arr
     return Duplicates(original < 0, original, all_scores)
 
 
+def usual_threshold(measure: Measure, job: str, option: str) -> float:
+    """There is one only where copies score 1."""
+    if not measure.higher_is_closer or measure.range[1] != 1:
+        raise ValueError(f"{job} under {measure} needs a {option}")
+    return THRESHOLD
+
+
 def _checked(threshold: Any, measure: Measure) -> float:
     lowest, highest = measure.range
     if threshold is None:
-        if not measure.higher_is_closer or highest != 1:
-            raise ValueError(f"dedupe under {measure} needs a threshold")
-        return THRESHOLD
+        return usual_threshold(measure, "dedupe", "threshold")
     if not isinstance(threshold, Real):
         raise TypeError(f"threshold must be a number, not {threshold!r:.40}")
     if not lowest <= float(threshold) <= highest:

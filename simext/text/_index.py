@@ -25,7 +25,7 @@ from simext._search.results import Neighbors, Pairs
 from simext.text._analyzer import Analyzer
 from simext.text._term_weights import TermWeights, afresh, compact, in_use, revised
 from simext.text._vocabulary import Vocabulary
-from simext.text._weighting import check_weighting, name_of
+from simext.text._weighting import check_unlabelled, name_of
 
 Texts = Iterable[str] | range | None
 
@@ -71,15 +71,11 @@ class TextIndex(BaseIndex[TermWeights]):
         progress: bool = False,
         **analysis: Any,
     ) -> None:
-        check_weighting(weighting, norm)
         if measure is None:
             measure = "dot" if _is_bm25(weighting, norm) else "cosine"
         self.measure, self.weighting, self.norm = as_measure(measure), weighting, norm
         self.n_jobs = n_jobs
-        if self.measure.statistics is not None:
-            raise ValueError(
-                "a TextIndex numbers its own columns, so its measure cannot have a reference"
-            )
+        check_unlabelled("a TextIndex", self.measure, weighting, norm)
         analyzer = Analyzer.of({"stop_words": None, "min_length": 1} | analysis)
         analyzer = replace(analyzer, matching=True)
         vocabulary, parts = analyzer.count(texts, n_jobs, progress).learn()
@@ -190,7 +186,7 @@ class TextIndex(BaseIndex[TermWeights]):
             "norm": self.norm,
             "mean_length": weighting.mean_length,
         }
-        saved = storage.Saved(counts, state.measure, state.live(state.ids), state.next_id)
+        saved = storage.Saved(counts, state.measure, state.live_ids, state.next_id)
         return saved, header, vocabulary.to_arrays(), weighting.term_weights[np.append(columns, -1)]
 
     @classmethod
@@ -216,7 +212,7 @@ class TextIndex(BaseIndex[TermWeights]):
         """With the weights as they were saved, so that the scores are the same too."""
         self.measure, self.n_jobs = saved.measure.with_statistics(None), n_jobs
         self.weighting, self.norm = header["weighting"], header["norm"]
-        check_weighting(self.weighting, self.norm)
+        check_unlabelled("a TextIndex", self.measure, self.weighting, self.norm)
         counts = compact([saved.matrix._replace(shape=(len(saved.ids), len(vocabulary)))])
         weights = self._learn(counts, Analyzer.restored(header["analysis"]), vocabulary)
         weights.weighting = replace(
@@ -247,7 +243,7 @@ def _asked(search: Search, texts: Texts) -> Asked | None:
 
 
 def _is_bm25(weighting: str, norm: str | None) -> bool:
-    return name_of(weighting) == "bm25" and norm in ("auto", None)
+    return name_of(str(weighting)) == "bm25" and norm in ("auto", None)
 
 
 def _is_from_0_1(analyzer: Analyzer) -> bool:

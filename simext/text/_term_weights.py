@@ -55,7 +55,7 @@ class TermWeights(Weights):
         alike: bool,
     ) -> TermWeights:
         n, frequencies, n_tokens = counts.shape[0], column_totals([counts]), _n_tokens(counts)
-        weighting = Weighting.learn(scheme, norm, [counts], frequencies=frequencies)
+        weighting = Weighting.of_totals(scheme, norm, frequencies, n, n_tokens)
         width, counted = _width(frequencies), np.ones(n, bool)
         return cls(analyzer, vocabulary, weighting, alike, width, frequencies, n_tokens, counted)
 
@@ -98,7 +98,7 @@ def afresh(state: State[TermWeights], measure: Measure, n_jobs: int | None) -> S
     old, (counts, vocabulary, _) = state.weights, in_use(state)
     scheme, norm = old.weighting.scheme, old.weighting.norm
     weights = TermWeights.of(counts, old.analyzer, vocabulary, scheme, norm, old.alike)
-    return State.of(counts, state.live(state.ids), state.next_id, measure, weights, n_jobs)
+    return State.of(counts, state.live_ids, state.next_id, measure, weights, n_jobs)
 
 
 def revised(state: State[TermWeights], n_jobs: int | None) -> State[TermWeights] | None:

@@ -33,9 +33,6 @@ class Grams:
     def __len__(self) -> int:
         return len(self.table)
 
-    def __getitem__(self, line: int) -> str:
-        return " ".join(self.words[word] for word in self.table[line].tolist() if word >= 0)
-
     def names(self, lines: Array | slice = slice(None)) -> list[str]:
         table = self.table[lines]
         if table.size < len(self.words):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Real
@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from simext._matrix import Array, Matrix, stack
+from simext._measures import Measure
 from simext._measures.built_in import _parse
 
 # Each scheme with the norm that it has by default.
@@ -43,6 +44,15 @@ def check_weighting(scheme: Any, norm: str | None = "auto") -> None:
         raise ValueError(f"norm must be auto, l1, l2 or None, not {norm!r}")
 
 
+def check_unlabelled(job: str, measure: Measure, scheme: Any, norm: str | None = "auto") -> None:
+    """For a job that takes only texts, and makes their rows itself."""
+    check_weighting(scheme, norm)
+    if scheme == "entropy":
+        raise ValueError(f"entropy weighting is supervised, and {job} takes no labels")
+    if measure.statistics is not None:
+        raise ValueError(f"{job} numbers its own columns, so its measure cannot have a reference")
+
+
 def name_of(scheme: str) -> str:
     return scheme.partition("(")[0].strip()
 
@@ -69,11 +79,12 @@ def column_totals(parts: Sequence[Matrix], of_values: bool = False) -> Array:
     return totals
 
 
-def row_totals(indptr: Array, values: Array) -> Array:
-    """Each row's sum, repeated for each of its values."""
+def row_totals(indptr: Array, values: Array, then: Callable[[Array], Array] = np.asarray) -> Array:
+    """`then` of each row's sum, repeated for each of its values."""
     lengths = np.diff(indptr)
     filled = lengths > 0
-    return np.repeat(np.add.reduceat(values, indptr[:-1][filled]), lengths[filled])
+    sums = np.add.reduceat(values, indptr[:-1][filled])
+    return np.repeat(then(sums), lengths[filled])
 
 
 def heaviest(totals: Array, n: int) -> Array:
@@ -142,26 +153,32 @@ class Weighting:
         cls, scheme: str, norm: str | None, frequencies: Array, n_rows: int, n_tokens: float
     ) -> Weighting:
         """What can be learnt without labels."""
-        return cls(
-            scheme,
-            SCHEMES[name_of(scheme)] if norm == "auto" else norm,
-            rarity(scheme, np.append(frequencies, 0), n_rows),
-            n_tokens / n_rows if n_tokens else 1.0,
-        )
+        # Terms far outnumber their frequencies, so each frequency's weight is worked out once.
+        table = rarity(scheme, np.arange(frequencies.max(initial=0) + 1), n_rows)
+        weights = np.full(len(frequencies) + 1, table[0])
+        table.take(frequencies, out=weights[:-1], mode="clip")
+        norm = SCHEMES[name_of(scheme)] if norm == "auto" else norm
+        return cls(scheme, norm, weights, n_tokens / n_rows if n_tokens else 1.0)
 
     def local(self, counts: Matrix) -> Array:
-        """The factor of each value's weight that comes from its own text."""
-        values = counts.values.astype(np.float64, copy=False)
+        """The factor of each value's weight that comes from its own text, in a new array.
+
+        It is worked out in place, since fresh memory costs more than the arithmetic.
+        """
+        values = counts.values.astype(np.float64)
         if self.scheme == "binary":
-            return np.ones(len(values))
-        if self.scheme in ("sublinear", "entropy"):
-            return np.log(values) + 1
-        if self.scheme == "blab":
-            return values / row_totals(counts.indptr, values)
-        if name_of(self.scheme) == "bm25":
-            k1, b = bm25_parameters(self.scheme)
-            lengths = row_totals(counts.indptr, values) / self.mean_length
-            return values * (k1 + 1) / (values + k1 * (1 - b + b * lengths))
+            values.fill(1)
+        elif self.scheme in ("sublinear", "entropy"):
+            np.log(values, out=values)
+            values += 1
+        elif self.scheme == "blab":
+            values /= row_totals(counts.indptr, values)
+        elif name_of(self.scheme) == "bm25":
+            (k1, b), mean = bm25_parameters(self.scheme), self.mean_length
+            below = row_totals(counts.indptr, values, lambda n: k1 * (1 - b + b * (n / mean)))
+            below += values
+            values *= k1 + 1
+            values /= below
         return values
 
     def rarities(self, counts: Matrix) -> Array:
@@ -169,14 +186,14 @@ class Weighting:
         return self.term_weights.take(counts.indices, mode="clip")
 
     def apply(self, counts: Matrix) -> Matrix:
-        weighted = counts._replace(values=self.local(counts) * self.rarities(counts))
-        if not weighted.values.all():
-            weighted = weighted.keep(weighted.values != 0)
+        values = self.local(counts)
+        values *= self.rarities(counts)
+        weighted = counts._replace(values=values)
+        if not values.all():
+            weighted = weighted.keep(values != 0)
         indptr, _, values, _ = weighted
-        if self.norm:
-            values /= (
-                row_totals(indptr, values)
-                if self.norm == "l1"
-                else np.sqrt(row_totals(indptr, values**2))
-            )
+        if self.norm == "l1":
+            values /= row_totals(indptr, values)
+        elif self.norm == "l2":
+            values /= row_totals(indptr, values**2, np.sqrt)
         return weighted
