@@ -108,3 +108,10 @@ def test_refusals(run, tmp_path, arguments, message):
     status, out, err = run("search", *arguments)
     assert (status, out, message in err, err.count("\n")) == (1, "", True, 1)
     assert (tmp_path / "c.txt").read_text() == "red fox\n"
+
+
+def test_a_language_with_stop_words_but_no_stemmer(run):
+    out = run("search", "c.txt", "in pes", "--stop-words", "slovene", c_txt="mačka in miš\npes\n")[
+        1
+    ]
+    assert [row[2] for row in rows(out)] == ["1"]

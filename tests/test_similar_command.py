@@ -122,3 +122,10 @@ def test_identical_lines_are_one_group_in_little_memory(run):
 def test_the_queries_may_follow_an_option(run):
     out = run("similar", "c.txt", "--k", "3", "q.txt", c_txt="owl\nred fox\n", q_txt="red fox\n")[1]
     assert rows(out) == [["0", "1", "1.0"]]
+
+
+@pytest.mark.parametrize("options", [["--k", "0"], ["--k", "2", "--threshold", "nan"]])
+def test_a_bad_number_is_refused_before_any_output(run, options):
+    status, out, error = run("similar", "c.txt", *options, c_txt="red fox\nred hen\n")
+    assert (status, out) == (1, "")
+    assert f"{options[-2]} must be" in error

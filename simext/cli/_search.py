@@ -72,17 +72,22 @@ def run(options: Namespace) -> None:
 
 
 def _build(corpus: Corpus, options: Namespace) -> Catalog:
+    import Stemmer
+
     from simext.text._catalog import Catalog
 
     settings = analysis(options)
-    if options.tokens in ("chars", "word_chars") and "normalize_words" not in options.given:
+    language = (options.language or settings.get("stop_words") or "english").lower()
+    no_stemmer = not options.language and language not in Stemmer.algorithms()
+    by_characters = options.tokens in ("chars", "word_chars")
+    if (no_stemmer or by_characters) and "normalize_words" not in options.given:
         del settings["normalize_words"]
     index = simext.TextIndex(
         corpus.texts, options.measure, weighting=options.weighting, **settings, **running(options)
     )
     english_words = (
         options.stop_words is None
-        and options.language in (None, "english")
+        and language == "english"
         and index._search().state.weights.analyzer.sizes == (1, 1)
     )
     cells = corpus.ids.__getitem__, corpus.texts.__getitem__

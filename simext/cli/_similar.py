@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import simext
+from simext._base.checks import check_k
 from simext._matrix import Array, Matrix
 from simext.cli._options import (
     CORPUS_HELP,
@@ -54,6 +56,10 @@ def run(options: Namespace) -> None:
 
     if options.groups and (options.queries or options.k is not None):
         raise ValueError("--groups works on one corpus, without QUERIES or --k")
+    if options.k is not None:
+        check_k(options.k, "--k")
+    if options.threshold is not None and math.isnan(options.threshold):
+        raise ValueError("--threshold must be a number, not NaN")
     # An index of nothing checks the options, and chooses the measure, before anything is read.
     # BM25 ranks matches, but its scores have no scale on which to call two texts duplicates.
     named = options.measure if "measure" in options.given or options.groups else None

@@ -149,7 +149,7 @@ class Analyzer:
                 terms += new
                 batches.append(bare.given_terms(batch, originals, new) if self.matching else batch)
                 advance(len(originals))
-        counted = Counted(bare.renumbered(batches), bare.terms[::-1] + terms, n_jobs)
+        counted = Counted(batches, terms + bare.terms[::-1], n_jobs)
         return counted.to_grams(self.sizes, self.matching, named) if self._in_sequence else counted
 
     @property
@@ -215,7 +215,7 @@ OPTIONS = tuple(
 
 
 class _BareTexts:
-    """Makes a term of each text that has none. Until `renumbered`, their numbers are -1, -2, ..."""
+    """Makes a term of each text that has none. Their numbers are -1, -2, ..., from the end."""
 
     def __init__(self, fold: Folding) -> None:
         self.terms: list[str] = []
@@ -246,10 +246,6 @@ class _BareTexts:
         """No folded text has a no-break space, so it cannot pass for an n-gram. Blank gives ""."""
         folded = self._fold(text).encode("utf-8", "replace").decode()
         return "\xa0".join(folded.replace("\0", " ").split())
-
-    def renumbered(self, batches: list[Batch]) -> list[Batch]:
-        """With these terms, in reverse, ahead of the tokens."""
-        return [one._replace(numbers=np.asarray(one.numbers) + len(self.terms)) for one in batches]
 
 
 def in_batches(texts: Iterable[str], name: str = "texts") -> Iterator[tuple[int, list[str]]]:

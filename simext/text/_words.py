@@ -82,7 +82,9 @@ def _folded(words: tuple[str, ...], fold: Folding) -> frozenset[str]:
 
 @lru_cache(maxsize=16)
 def _stop_phrases(listed: tuple[str, ...], fold: Folding, rule: str) -> re.Pattern[str] | None:
-    folded, patterns = _folded(listed, fold), []
+    folded = _folded(listed, fold)
+    words: list[str] = []  # the patterns that start with a word
+    others: list[str] = []
     for phrase in sorted(map(str.strip, folded), key=lambda word: (-len(word), word)):
         classes = character_classes(rule, phrase.isascii(), fold.version)
         # The odd classes make up words.
@@ -90,6 +92,9 @@ def _stop_phrases(listed: tuple[str, ...], fold: Folding, rule: str) -> re.Patte
             c if ord(c) < len(classes) and classes[ord(c)] % 2 else " " for c in phrase
         )
         if not folded.issuperset(spaced.split()):
-            before, after = r"(?<!\w)" * (spaced[0] != " "), r"(?!\w)" * (spaced[-1] != " ")
-            patterns.append(before + r"\s+".join(map(re.escape, phrase.split())) + after)
-    return re.compile("|".join(patterns), re.IGNORECASE) if patterns else None
+            pattern = r"\s+".join(map(re.escape, phrase.split())) + r"(?!\w)" * (spaced[-1] != " ")
+            (others if spaced[0] == " " else words).append(pattern)
+    # Most places are within a word, and one test then passes over all those patterns.
+    patterns = others + [rf"(?<!\w)(?:{'|'.join(words)})"] * bool(words)
+    flags = re.NOFLAG if fold.lowercase else re.IGNORECASE
+    return re.compile("|".join(patterns), flags) if patterns else None
