@@ -31,15 +31,24 @@ def lines(*records):
 )
 @pytest.mark.parametrize("n_before", [0, 40_000])
 def test_encodings(tmp_path, encoding, texts, n_before):
-    if "2022" in encoding:  # all ASCII bytes, so only its opening is looked at
+    if "2022" in encoding:  # all ASCII bytes, so only the start is looked at
         n_before = 0
     content = "text\n" + "plain words\n" * n_before + "\n".join(texts)
     assert read(tmp_path, "a.csv", content, encoding).texts[n_before:] == texts
 
 
+@pytest.mark.parametrize("name", ["abt-buy/Abt", "abt-buy/Buy", "dblp-acm/DBLP2", "dblp-acm/ACM"])
+def test_english_tables_with_a_few_symbols(large, name):
+    path = f"{os.environ['SIMEXT_CORPORA']}/../tables/{name}.csv"
+    encoding = "cp1252" if name.endswith(("Abt", "DBLP2")) else "utf-8"
+    assert simext.read_corpus(path) == simext.read_corpus(path, encoding=encoding)
+
+
 def test_a_page_names_its_encoding(tmp_path):
     page = '<html>\n<meta charset="iso-8859-2">\n<p>Ťuk</p></html>'
     assert read(tmp_path, "a.html", page, "iso8859-2").texts == ["Ťuk"]
+    page = '<meta charset="iso-8859-1"><p>it’s</p>'  # which browsers take for Windows-1252
+    assert read(tmp_path, "a.html", page, "cp1252").texts == ["it’s"]
 
 
 @pytest.mark.parametrize("line", [1, 1500, 30_001])
@@ -55,8 +64,9 @@ def test_a_stray_nul_does_not_hide_utf8(tmp_path):
     assert read(tmp_path, "a.txt", "a\0\n" + "plain\n" * 100_000 + "café").texts[-1] == "café"
 
 
-def test_a_log_with_colours(tmp_path):
-    log = ["\x1b[31mERROR\x1b[0m café", "\x1b[32mok\x1b[0m"] * 50
+@pytest.mark.parametrize("word", ["café", "disk"])
+def test_a_log_with_colours(tmp_path, word):
+    log = [f"\x1b[31mERROR\x1b[0m {word}", "\x1b[32mok\x1b[0m"] * 50
     assert read(tmp_path, "a.log", "\n".join(log)).texts == log
 
 
@@ -150,6 +160,8 @@ def test_ids(tmp_path, name, content, ids):
         "name,complaint\nChristopher Robinson,Too slow\n",
         "review,description\ngood bread,a long steel kettle\n",
         "title,plot\nUp,An old man flies his house away\n",
+        "topic,Sharp shears\nnews,Rain is due\n",
+        "review,comment\ngood bread,Yes\n",
         "id,vendor,city\n1,Acme,Leeds\n",
         "review,The shears are sharp\nnews,Rain is due\n",
         "text,Sharp shears\nnews,Rain is due\ntext,Blunt blades\n",
@@ -166,6 +178,8 @@ def test_an_unclear_text_names_the_option(tmp_path, content):
     ("content", "options", "text"),
     [
         ("id,complaint\n1,came late\n", {}, "came late"),
+        ("id,Customer feedback\n1,came late\n", {}, "came late"),
+        ('id,text\n1, "late, again"\n', {}, "late, again"),
         ("name,city\nAcme Trading,New York\n", {}, "Acme Trading"),
         ("sentence,label,label_text\ncame late,0,very bad\n", {}, "came late"),
         ("name,review\nAl,came late\n", {}, "came late"),

@@ -8,6 +8,7 @@ import json
 import random
 import tracemalloc
 import zipfile
+from functools import partial
 from itertools import compress
 
 import openpyxl
@@ -39,8 +40,12 @@ def save_workbook(path, **sheets):
 @pytest.mark.parametrize("name", FILES)
 def test_a_copy_differs_only_by_the_dropped_records(tmp_path, name, encoding):
     read(tmp_path, name, FILES[name], encoding)
-    whole = FILES[name] + "\n" * name.endswith(".json")
-    assert copied(tmp_path / name, [True] * 4) == whole.encode(encoding)
+    whole = copied(tmp_path / name, [True] * 4)
+    if name == "array.json":
+        assert json.loads(whole) == json.loads(FILES[name])
+        encoding = "utf-8"
+    else:
+        assert whole == FILES[name].encode(encoding)
     for keep in ([True, False, True, False], [False, True, False, True]):
         copy = tmp_path / f"copy-{name.removesuffix('.gz')}"
         copy.write_bytes(copied(tmp_path / name, keep))
@@ -50,12 +55,14 @@ def test_a_copy_differs_only_by_the_dropped_records(tmp_path, name, encoding):
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl", "a.json", "a.txt"])
 @pytest.mark.parametrize("seed", range(5))
 def test_batches_may_end_anywhere(tmp_path, monkeypatch, name, seed):
-    for module in ("_files", "_json"):
-        monkeypatch.setattr(f"simext.corpus.{module}.BLOCK", 7 + seed)
+    monkeypatch.setattr("simext.corpus._json.BATCH_ROWS", 3)
+    monkeypatch.setattr("simext.corpus._files.BLOCK", 7 + seed)
     monkeypatch.setattr("simext.corpus._delimited.BATCH_ROWS", 3)
     rng = random.Random(seed)
     letters = 'ab é,;"]}\\' + "\n\t" * (name != "a.txt")
     rows = [[f"r{n}", "x" + "".join(rng.choices(letters, k=rng.randrange(12)))] for n in range(60)]
+
+    dumps = partial(json.dumps, ensure_ascii=False)
 
     def written(rows):
         records = [{"id": id, "text": text} for id, text in rows]
@@ -63,7 +70,7 @@ def test_batches_may_end_anywhere(tmp_path, monkeypatch, name, seed):
         csv.writer(file, delimiter=",\t"[name == "a.tsv"]).writerows([["id", "text"], *rows])
         return {
             "a.jsonl": "".join(json.dumps(record) + "\n" for record in records),
-            "a.json": json.dumps(records, indent=1) + "\n",
+            "a.json": "[\n" + ",\n".join(map(dumps, records)) + "\n]\n",
             "a.txt": "".join(text + "\r\n" for _, text in rows),
         }.get(name, file.getvalue())
 
@@ -82,7 +89,6 @@ def test_batches_may_end_anywhere(tmp_path, monkeypatch, name, seed):
         ("a.txt", "", "{}\n", ""),
         ("a.csv", "id,text\n", "1,{}\n", ""),
         ("a.jsonl", "", '{{"text": "{}"}}\n', ""),
-        ("a.json", "[", '{{"text": "{}"}},', '"last"]'),
     ],
 )
 def test_a_pass_does_not_hold_the_file(tmp_path, name, start, record, end):
@@ -130,11 +136,25 @@ def test_workbooks(tmp_path):
     assert (corpus.texts, corpus.ids) == (["red fox", "1.5"], ["7", "007"])
     assert read_table(tmp_path / "a.xlsx", ["day"]).columns[2] == ["2020-01-02", "true"]
     save_workbook(tmp_path / "a.xlsx", Notes=[["Made in May"]], One=rows)
-    assert simext.read_corpus(tmp_path / "a.xlsx") == corpus
+    with pytest.raises(ValueError, match="Notes, One; choose one with sheet= or --sheet"):
+        simext.read_corpus(tmp_path / "a.xlsx")
     save_workbook(tmp_path / "a.xlsx", One=rows, Two=[["text"], ["an owl"]])
     with pytest.raises(ValueError, match="One, Two; choose one with sheet= or --sheet"):
         simext.read_corpus(tmp_path / "a.xlsx")
     assert simext.read_corpus(tmp_path / "a.xlsx", sheet="two").texts == ["an owl"]
+
+
+@pytest.mark.parametrize("texts", [['"Al" Brown', "a, b; c\td", "two\nlines"], ["1,000"]])
+def test_a_sheet_of_one_column(tmp_path, texts):
+    save_workbook(tmp_path / "a.xlsx", One=[[text] for text in ["text", *texts]])
+    assert simext.read_corpus(tmp_path / "a.xlsx").texts == texts
+
+
+def test_a_gzipped_file_leaves_no_copy(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    assert read(tmp_path, "a.html.gz", "<p>fox</p>").ids == ["a.html.gz"]
+    assert read(tmp_path, "a.csv.gz", "text\nfox").texts == ["fox"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv.gz", "a.html.gz"]
 
 
 def test_a_table_is_as_typed(tmp_path):
@@ -175,7 +195,7 @@ def test_nesting(tmp_path, name, form):
     [
         ("a.txt.gz", gzip.compress(b"some text")[:-9], "cut short"),
         ("a.json", b'[\n"a",\n"b"', "line 3 is not valid JSON"),
-        ("a.json", b'["a"]\n["b"]', "more than one array"),
+        ("a.json", b'["a"]\n["b"]', "line 2 is not valid JSON"),
         ("a.jsonl", b'"a", "b"\n', "line 1 is not valid JSON"),
         ("a.parquet", b"text", "Parquet"),
         ("a.xlsx", b"text", "as a workbook"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import io
 import os
 import shutil
@@ -45,11 +46,10 @@ def writing(path: Path, kind: str = "t") -> Iterator[IO[Any]]:
         with replacing(path, kind) as file:
             yield file
         return
-    from isal.igzip import IGzipFile
-
-    # With no name or time in it, the same records give the same bytes.
+    # With no name or time in it, the same records give the same bytes. Tighter packing than
+    # level 1 would take longer than most jobs do.
     with replacing(path, "b") as file:
-        packed: Any = IGzipFile("", "wb", fileobj=file, mtime=0)
+        packed: Any = gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0)
         with io.TextIOWrapper(packed, **TEXT) if kind == "t" else packed as inner:
             yield inner
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from itertools import islice
 from typing import IO, Any
 
-from simext.corpus._columns import SAMPLE_SIZE, Asked
-from simext.corpus._delimited import Grid
 from simext.corpus._files import BLOCK, File, check_expansion
 from simext.corpus._format import BATCH_ROWS, Batch, Format, as_cells
-from simext.corpus._header import Rows, headers
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 # Each batch that is written is a row group, and small ones pack badly.
@@ -44,7 +43,7 @@ class Parquet(Format):
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
-        with self.file.binary() as file:
+        with open(self.file.path, "rb") as file:
             try:
                 yield self.library.ParquetFile(file, buffer_size=BLOCK)
             except (OSError, NotImplementedError) as error:
@@ -68,17 +67,17 @@ class Parquet(Format):
                 copy.write_batch(batch.filter(list(islice(keep, len(batch)))))
 
 
-def _sheets(file: File, name: str | None) -> dict[str, Rows]:
-    """The sheet of this name, or else all that are shown and filled."""
+def _sheet_rows(file: File, name: str | None) -> list[list[Any]]:
+    """Of the sheet with this name, or else the only one that is shown and filled."""
     import zipfile
 
     library = _library("python_calamine", "excel")
     try:
-        with file.binary() as data:
-            if zipfile.is_zipfile(data):
-                unpacked = sum(part.file_size for part in zipfile.ZipFile(data).infolist())
-                check_expansion(os.path.getsize(file.path), unpacked)
-            data.seek(0)
+        if zipfile.is_zipfile(file.path):
+            with zipfile.ZipFile(file.path) as archive:
+                unpacked = sum(part.file_size for part in archive.infolist())
+            check_expansion(os.path.getsize(file.path), unpacked)
+        with open(file.path, "rb") as data:
             book = library.CalamineWorkbook.from_filelike(data)
         if name is None:
             shown = library.SheetVisibleEnum.Visible
@@ -88,44 +87,16 @@ def _sheets(file: File, name: str | None) -> dict[str, Rows]:
         sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except (library.CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"it cannot be read as a workbook ({error})") from None
-    if not sheets:
-        raise _which_sheet(book.sheet_names)
-    return {
-        sheet.name: list(map(as_cells, sheet.to_python(skip_empty_area=False)))
-        for sheet in sheets
-        if sheet.height
-    }
+    filled = [sheet for sheet in sheets if sheet.height]
+    if len(filled) > 1 or not sheets:
+        choice = ", ".join([sheet.name for sheet in filled] or book.sheet_names)
+        raise ValueError(f"its sheets are {choice}; choose one with sheet= or --sheet")
+    return filled[0].to_python(skip_empty_area=False) if filled else []
 
 
-def _which_sheet(names: Iterable[str]) -> ValueError:
-    return ValueError(f"its sheets are {', '.join(names)}; choose one with sheet= or --sheet")
-
-
-def _find_header(rows: Rows, asked: Asked) -> int | None:
-    places = list(islice((n for n, cells in enumerate(rows) if any(cells)), SAMPLE_SIZE))
-    header = max(headers([rows[place] for place in places], asked), default=None)
-    return places[-header.height] if header else None
-
-
-class Workbook(Grid):
-    """Of several sheets, the longest is taken if the others have no header, as notes have none."""
-
-    def __init__(self, file: File, asked: Asked, sheet: str | None) -> None:
-        if not (sheets := _sheets(file, sheet)):
-            raise ValueError("it holds no documents")
-        headed = [rows for rows in sheets.values() if _find_header(rows, asked) is not None]
-        longest = max(sheets.values(), key=len)
-        if len(sheets) > 1 and headed != [longest]:
-            raise _which_sheet(sheets)
-        self.rows = longest
-        first = _find_header(self.rows, asked)
-        if first is None:
-            first = next((n for n, cells in enumerate(self.rows) if any(cells)), 0)
-            self.take_first_row(self.rows[first], asked)
-        else:
-            self.names = self.rows[first]
-        self.rows_above = first + self.has_header
-
-    def chunks(self) -> Iterator[tuple[int, Rows]]:
-        for begin in range(self.rows_above, len(self.rows), BATCH_ROWS):
-            yield begin + 1, self.rows[begin : begin + BATCH_ROWS]
+def turn_into_csv(workbook: File, sheet: str | None) -> None:
+    """So that a sheet is read by the rules of any other table."""
+    rows = _sheet_rows(workbook, sheet)
+    workbook.suffix, workbook.encoding = ".csv", "utf-8"
+    with io.TextIOWrapper(workbook.anew(), "utf-8", newline="") as text:
+        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(as_cells, rows))

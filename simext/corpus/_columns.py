@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -18,9 +18,9 @@ USUAL_NAMES = {
     "id": (*IDS, "key", "filename", "url"),
     "split": ("split",),
 }  # fmt: skip
-# Such as "Review Text", "review_id" and "reviewId".
+# Such as "Review Text", "review_id" and "reviewId", but not "great content", which is a review.
 ENDINGS = {
-    "text": re.compile(r"([^\W_]+)(?:(?i:[ _.-](?:text|body|content))|Text)"),
+    "text": re.compile(r"([^\W_]+)(?:(?i:[_.-](?:text|body|content))| ?Text| Body| Content)"),
     "id": re.compile(r"([^\W_]+)(?:(?i:[ _.-]id)|(?<=[a-z])I[dD])"),
 }
 # What pandas and R call the row names that they save.
@@ -69,6 +69,10 @@ def _is_name(cell: str) -> bool:
     """As "supplier" and "Supplier Name" are, but not "Acme Ltd" or "7"."""
     words = cell.split()
     return not cell.isdecimal() and (len(words) < 2 or any(map(role_of, words)))
+
+
+def _letters(cells: Iterable[str]) -> int:
+    return sum(map(str.isalpha, "".join(cells)))
 
 
 def _option(role: str) -> str:
@@ -139,56 +143,49 @@ class Columns:
             if place not in taken and role_of(name) in roles
         ]
 
-    def _length(self, place: int, phrases_only: bool = False) -> float:
-        """The mean number of letters. Codes, addresses of pages and lists are not phrases."""
-        cells = [cell[: 10 * SAMPLE_SIZE] for cell in self._sample(place) if type(cell) is str]
-        counted = (cell for cell in cells if not phrases_only or " " in cell or not cell.isascii())
-        return sum(map(str.isalpha, "".join(counted))) / max(len(cells), 1)
+    def _cells(self, place: int) -> list[str]:
+        """The start of each of the first cells, but for lists and objects."""
+        return [cell[: 10 * SAMPLE_SIZE] for cell in self._sample(place) if type(cell) is str]
 
-    def _has_sentences(self, place: int) -> bool:
-        """Unlike the names of people and places, these have words in lower case."""
-        cells = [cell for cell in self._sample(place) if type(cell) is str]
-        return 2 * sum(bool(re.search(" [a-z]", cell)) for cell in cells) > len(cells)
-
-    def _lettered(self, places: list[int], phrases_only: bool = False) -> list[int]:
-        return [place for place in places[:SAMPLE_SIZE] if self._length(place, phrases_only)]
+    def _lettered(self, places: list[int]) -> list[int]:
+        return [place for place in places[:SAMPLE_SIZE] if _letters(self._cells(place))]
 
     def _called(self, places: list[int], *names: str) -> list[int]:
         return [place for place in places if plain(self.names[place]) in names]
 
     def _usual_text(self) -> list[int]:
         """Names alone mislead: "comments" may be a count, and "name" the author of the text."""
-        usual = self._free(["text"])
-        titles = [n for n in self._called(usual, *TITLES) if first_nested(self._sample(n)) is None]
-        if len(exact := self._called(usual, "text")) == 1:
-            return titles[:1] + exact
-        titles = self._lettered(titles)[:1]
-        names = self._lettered(self._called(usual, "name"))[:1]
+        usual, others = self._free(["text"]), self._free([None])
+        titles = [place for place in self._called(usual, *TITLES) if self._cells(place)][:1]
+        exact, names = self._called(usual, "text"), self._called(usual, "name")[:1]
         weak = self._called(usual, *TITLES, "name")
-        bodies = self._lettered([place for place in usual if place not in weak])
-        bodies = exact or self._lettered(bodies, phrases_only=True) or bodies
-        if len(bodies) > 1:
-            self._find(self.names[bodies[0]])  # which says if they have one name
-            raise ValueError(f"{self._either('text', bodies)}, which can also join several")
+        bodies = exact or self._lettered([place for place in usual if place not in weak])
         if self._called(bodies, "description"):  # then the name is that of the thing described
             titles = titles or names
-        chosen, others = titles + bodies or names, self._free([None])
-        if not chosen:
+        if not (chosen := titles + bodies or names):
             chosen = self._lettered(others) or usual
-            if len(chosen) != 1:
+            # In `topic,Sharp shears` the first row is likelier a record than a header.
+            if len(chosen) != 1 or not (_is_name(self.names[chosen[0]]) or self._free(["id"])):
                 raise self._no_text(None)
             return chosen
-        bar = sum(map(self._length, chosen)) * (1 if chosen == names else RIVAL_LENGTH)
-        if rivals := [
-            place
-            for place in others[:SAMPLE_SIZE]
-            if self._length(place, phrases_only=True) > max(bar, SHORTEST_RIVAL)
-            or (chosen == names and self._has_sentences(place))
-        ]:
-            raise ValueError(
-                f"{self._either('text', chosen + rivals)}, which can also join several"
-            )
+        rivals = [] if exact else [*self._rivals(chosen, others[:SAMPLE_SIZE], chosen == names)]
+        if len(bodies) > 1 or rivals:
+            self._find(self.names[chosen[-1]])  # which says if two have one name
+            places = chosen + rivals
+            raise ValueError(f"{self._either('text', places)}, which can also join several")
         return chosen
+
+    def _rivals(self, chosen: list[int], others: list[int], are_names: bool) -> Iterator[int]:
+        """The columns with much longer phrases, or beside mere names, with sentences."""
+        bar = sum(_letters(self._cells(n)) for n in chosen) * (1 if are_names else RIVAL_LENGTH)
+        for place in others:
+            cells = self._cells(place)
+            phrases = [cell for cell in cells if " " in cell or not cell.isascii()]
+            n_sentences = sum(bool(re.search(" [a-z]", cell)) for cell in phrases)
+            if _letters(phrases) > max(bar, SHORTEST_RIVAL * len(cells)) or (
+                are_names and 2 * n_sentences > len(cells)
+            ):
+                yield place
 
     def label(self) -> tuple[int | None, str]:
         """The column, or why none is taken. That is an error only where labels are needed."""

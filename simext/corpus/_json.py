@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, repeat
+from itertools import chain, compress, repeat
 from typing import IO, Any
 
 from simext._base.exports import JSON_SUFFIXES
-from simext.corpus._files import BLOCK, File
-from simext.corpus._format import Batch, Format, as_cells
+from simext.corpus._files import File
+from simext.corpus._format import BATCH_ROWS, Batch, Format, as_cells
 from simext.corpus._lines import Lines
 
 # Numbers keep their spelling.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
-FILLED = re.compile(r"\S")
-AFTER_ITEM = re.compile(r"\s*([,\]])")
 AS_RECORDS = "save an object for each document, as pandas does with orient='records'"
 TOO_DEEP = "lists or objects are nested too deeply"
 
@@ -87,57 +84,26 @@ class JsonLines(Json):
         Lines(self.file).copy(keep, target)
 
 
-def _items(text: IO[str]) -> Iterator[tuple[Any, str]]:
-    """Each item of the array with its own text, from the comma or bracket before it."""
-    held = text.read(BLOCK)
-    begin, line = held.index("[") + 1, 1
-    if held[begin:].strip() == "]":
-        return
-    while True:
-        start = FILLED.search(held, begin)
+class JsonArray(Json):
+    """Unlike the other formats, it is held whole."""
+
+    suffixes = (".json",)
+
+    def __init__(self, file: File) -> None:
+        super().__init__(file)
         try:
-            item, end = DECODER.raw_decode(held, start.start() if start else begin)
-            if not (mark := AFTER_ITEM.match(held, end)):
-                raise json.JSONDecodeError("Expecting ',' or ']'", held, end)
+            self.items = DECODER.decode("".join(file.blocks()))
         except RecursionError:
             raise ValueError(TOO_DEEP) from None
         except json.JSONDecodeError as error:
-            # The item may go on. Reading as much again keeps the time linear in its length.
-            if not (more := text.read(max(BLOCK, len(held) - begin))):
-                line += error.lineno - 1
-                raise ValueError(f"line {line} is not valid JSON ({error.msg})") from None
-            line += held.count("\n", 0, begin)
-            held, begin = held[begin:] + more, 0
-            continue
-        yield item, held[begin:end]
-        begin = mark.end()
-        if mark[1] == "]":
-            if (held[begin:] + text.read(BLOCK)).strip():
-                raise ValueError(f"it holds more than one array; {AS_RECORDS}")
-            return
-
-
-class JsonArray(Json):
-    suffixes = (".json",)
+            raise ValueError(f"line {error.lineno} is not valid JSON ({error.msg})") from None
 
     def batches(self) -> Iterator[Batch]:
-        count, size, items = 0, 0, []
-        with self.file.text() as text:
-            for item, written in _items(text):
-                items.append(item)
-                size += len(written)
-                if size > BLOCK:
-                    yield self.batch(items, count)
-                    count, size, items = count + len(items), 0, []
-        if items:
-            yield self.batch(items, count)
+        for begin in range(0, len(self.items), BATCH_ROWS):
+            yield self.batch(self.items[begin : begin + BATCH_ROWS], begin)
 
     def copy(self, keep: Iterator[bool], target: IO[bytes]) -> None:
-        with self.file.copying(target) as (text, copy):
-            copy.write("[")
-            comma = ending = ""
-            for _, written in _items(text):
-                if next(keep):
-                    copy.write(comma + written)
-                    comma, ending = ",", "\n" * ("\n" in written)
-            copy.write(f"{ending}]\n")
+        with self.file.text() as text:  # again, for numbers as numbers
+            kept = compress(json.load(text, strict=False), keep)
+        written = ",\n".join(json.dumps(item, ensure_ascii=False) for item in kept)
+        target.write(f"[\n{written}\n]\n".encode(errors="backslashreplace"))

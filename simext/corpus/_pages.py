@@ -1,7 +1,7 @@
 """HTML as text.
 
-No tree is built: the words need none, and HTML's rules for mending one take quadratic time on
-unclosed tags. Every pattern here takes linear time.
+No parser is used: the words need no tree, and HTML's rules for building one take quadratic time on
+unclosed <div>s and drop the words after a stray "<". Every pattern here takes linear time.
 """
 
 from __future__ import annotations

@@ -9,10 +9,10 @@ from itertools import chain, compress, islice
 from typing import IO
 
 from simext._base.exports import JSON_SUFFIXES
-from simext.corpus._binary import WORKBOOK_SUFFIXES, Parquet, Workbook
+from simext.corpus._binary import WORKBOOK_SUFFIXES, Parquet, turn_into_csv
 from simext.corpus._columns import Asked, Columns
 from simext.corpus._delimited import Delimited, open_delimited
-from simext.corpus._files import BLOCK, File, naming
+from simext.corpus._files import File, naming
 from simext.corpus._folders import Documents, open_folder, open_r8
 from simext.corpus._format import Batch, Format, first_nested
 from simext.corpus._json import AS_RECORDS, JsonArray, JsonLines
@@ -25,23 +25,22 @@ JSON_START = re.compile(r'(\[\s*)?\{\s*"[^"]*"\s*:')
 
 
 def _open_file(file: File, asked: Asked, sheet: str | None) -> Format:
-    with file.binary() as data:
-        magic = data.read(5)
-    if file.suffix == ".parquet" or magic == b"PAR1\x15":
+    if file.suffix == ".parquet" or file.starts_with(b"PAR1\x15"):
         return Parquet(file)
     if file.suffix in WORKBOOK_SUFFIXES:
-        return Workbook(file, asked, sheet)
+        turn_into_csv(file, sheet)
+        table = open_delimited(file, asked, ",") or Lines(file)
+        table.suffixes = ()
+        return table
     if file.suffix in (".html", ".htm"):
-        return Documents([(os.path.basename(file.path), "", "")], lambda _: "".join(file.blocks()))
-    with file.text() as text:
-        head = text.read(BLOCK) + text.readline(BLOCK)
-    start = head.lstrip()
+        return Documents([(file.name, "", "")], lambda _: "".join(file.blocks()))
+    start = file.head.lstrip()
     if file.suffix in JSON_SUFFIXES or (file.suffix != ".csv" and JSON_START.match(start)):
         return JsonArray(file) if start.startswith("[") else JsonLines(file)
     marked = 2 * f"\n{start}".count("\n__label__") > len(list(filter(None, start.split("\n"))))
     if marked and file.suffix != ".csv" and not asked.all():
         return FastTextLines(file)
-    return open_delimited(file, head, asked) or Lines(file)
+    return open_delimited(file, asked) or Lines(file)
 
 
 def joined(columns: list[list[str]]) -> list[str]:
@@ -102,7 +101,7 @@ class Source:
         parts += [f"{role}: {names[n]}" for role, n in self._taken.items() if n is not None]
         parts += ["no header"] * (not self.format.has_header)
         parts = [self.format.layout] if self.format.layout else parts
-        if self.file and not isinstance(self.format, Parquet | Workbook):
+        if self.file and not isinstance(self.format, Parquet):
             parts += {self.file.encoding} - {"utf-8"}
         return f"{self.name} ({'; '.join(parts)})"
 
