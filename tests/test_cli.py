@@ -37,7 +37,7 @@ def test_accents_and_tab_separated_output(run, tmp_path):
         (["compare", SAMPLE, "--csv", "no/such.csv"], "no such folder"),
         (["compare", SAMPLE, "--k", "x"], "invalid"),
         (["cluster", "a.txt", "--k", "9", "-o", "kept.csv"], "only 1 texts"),
-        (["cluster", "a.txt"], "required"),
+        (["cluster"], "required"),
         (["similar", "a.txt", "-o", "./a.txt"], "already an input"),
         (["similar", ".", "-o", "a.txt"], "in the input folder"),
         (["similar", "a.txt", "-o", "out.xlsx"], "cannot write a .xlsx"),
