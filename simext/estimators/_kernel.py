@@ -37,7 +37,7 @@ class KernelClassifier(ClassifierMixin, MeasureEstimator):
     ----------
     measure : str or Measure
         A symmetric similarity. Cosine, dot and isc train in time linear in the data. The others
-        take time quadratic in the rows, of which there may be 50,000, and about 0.8 GB at most.
+        take time quadratic in the rows, of which there may be 50,000, and cache up to 0.5 GB.
     C : float
         What a mistake on a training row costs. Lower values give a smoother model.
     class_weight : dict or "balanced", optional
