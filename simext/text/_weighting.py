@@ -10,7 +10,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from simext._matrix import Array, Matrix, stack
 from simext._measures import Measure
@@ -106,18 +105,24 @@ def rarity(scheme: str, frequencies: Array, n_rows: int) -> Array:
 def class_purity(counts: Matrix, labels: Array) -> Array:
     """1 - the normalised entropy of each term's classes, as if the classes were of equal size."""
     sizes = np.bincount(labels)
-    n_classes = np.count_nonzero(sizes)
+    n_classes, n = np.count_nonzero(sizes), len(labels)
     if n_classes < 2:
         raise ValueError("entropy weighting needs labels of at least 2 classes")
-    rows = np.repeat(labels, np.diff(counts.indptr))
-    shares = sparse.csr_array(
-        (len(labels) / n_classes / sizes[rows], (counts.indices, rows)),
-        shape=(counts.shape[1], len(sizes)),
-    )
+    # As a product, which counts a class at a time and needs no sort. Both sides have 32-bit types.
+    members = Matrix(np.arange(n + 1), labels, np.ones(n, np.int32), (n, len(sizes))).to_scipy()
+    present = counts._replace(values=np.ones(len(counts.values), np.int32)).to_scipy()
+    table = members.T.tocsr() @ present
+    shares = table.data * np.repeat(n / n_classes / np.maximum(sizes, 1), np.diff(table.indptr))
     # Classes without the term all hold the same small share, so the table can stay sparse.
-    floor, totals = ENTROPY_SMOOTHING / n_classes, shares.sum(axis=1) + ENTROPY_SMOOTHING
-    shares.data = (shares.data + floor) * np.log(shares.data + floor) - floor * np.log(floor)
-    entropy = np.log(totals) - (shares.sum(axis=1) + ENTROPY_SMOOTHING * np.log(floor)) / totals
+    floor, terms, width = (
+        ENTROPY_SMOOTHING / n_classes,
+        table.indices.astype(np.intp),
+        counts.shape[1],
+    )
+    totals = np.bincount(terms, shares, width) + ENTROPY_SMOOTHING
+    shares += floor
+    sums = np.bincount(terms, shares * np.log(shares) - floor * np.log(floor), width)
+    entropy = np.log(totals) - (sums + ENTROPY_SMOOTHING * np.log(floor)) / totals
     return np.maximum(1 - entropy / np.log(n_classes), 0)
 
 
