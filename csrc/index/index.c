@@ -8,7 +8,7 @@
 /* Keeps offsets within 32 bits. One longer row still gets a segment to itself. */
 #define SEGMENT_VALUES ((int64_t)1 << 28)
 
-static simext_status fill_segment(segment *rows, const scorer *scoring, const csr_reader *reader,
+static simext_status fill_segment(segment *rows, const scorer *scoring, csr_reader *reader,
                                   int64_t begin, int64_t end) {
     int64_t stored = csr_offset(reader->matrix, end) - csr_offset(reader->matrix, begin);
     rows->memory.huge = (int64_t)sizeof(double) * (stored + 2 * (end - begin)) > WORTH_HUGE_PAGES;
@@ -59,11 +59,14 @@ int64_t simext_segment_rows(int64_t n_rows, int64_t n_stored) {
 static int64_t segment_end(const simext_csr *matrix, int64_t begin, int64_t end) {
     int64_t height =
         simext_segment_rows(end - begin, csr_offset(matrix, end) - csr_offset(matrix, begin));
-    return csr_run_end(matrix, begin, begin + height, SEGMENT_VALUES);
+    while (height > 1 &&
+           csr_offset(matrix, begin + height) - csr_offset(matrix, begin) > SEGMENT_VALUES)
+        height /= 2;
+    return begin + height;
 }
 
 static simext_status fill_index(simext_index **made, const simext_measure *measure,
-                                const csr_reader *reader, int64_t begin, int64_t end) {
+                                csr_reader *reader, int64_t begin, int64_t end) {
     const simext_csr *matrix = reader->matrix;
     scorer scoring;
     TRY(scorer_init(&scoring, measure, matrix->n_columns));
@@ -132,16 +135,6 @@ void simext_index_free(simext_index *index) {
 }
 
 int64_t simext_index_rows(const simext_index *index) { return index ? index->n_rows : 0; }
-
-row index_row(const simext_index *index, int64_t i) {
-    int64_t low = 0, high = index->n_segments - 1;
-    while (low < high) {
-        int64_t middle = (low + high + 1) / 2;
-        if (index->firsts[middle] <= i) low = middle;
-        else high = middle - 1;
-    }
-    return segment_row(index->segments[low], (int32_t)(i - index->firsts[low]));
-}
 
 simext_status open_queries(const simext_index *index, const simext_queries *queries,
                            const simext_index **rows) {

@@ -16,7 +16,15 @@ struct simext_index {
     arena memory;
 };
 
-row index_row(const simext_index *index, int64_t i);
+INLINE row index_row(const simext_index *index, int64_t i) {
+    int64_t low = 0, high = index->n_segments - 1;
+    while (low < high) {
+        int64_t middle = (low + high + 1) / 2;
+        if (index->firsts[middle] <= i) low = middle;
+        else high = middle - 1;
+    }
+    return segment_row(index->segments[low], (int32_t)(i - index->firsts[low]));
+}
 
 /* Checks a call's arguments, and gives the index that holds its queries. */
 simext_status open_queries(const simext_index *index, const simext_queries *queries,

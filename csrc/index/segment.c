@@ -16,18 +16,21 @@ simext_status reserve_segment(segment *rows, const scorer *scoring, int32_t n_ro
     return SIMEXT_OK;
 }
 
-simext_status append_row(segment *rows, const scorer *scoring, const csr_reader *reader,
-                         int64_t i) {
+simext_status append_row(segment *rows, const scorer *scoring, csr_reader *reader, int64_t i) {
     const uint32_t start = rows->starts[rows->n_rows];
-    int32_t n;
+    int32_t n, *columns = rows->columns + start;
+    double *values = rows->values + start;
     row_sizes sizes;
-    TRY(csr_read_row(reader, i, rows->columns + start, rows->values + start, &n));
-    TRY(transform_row(scoring, n, rows->columns + start, rows->values + start,
-                      rows->indexed + start, &sizes));
+    TRY(csr_read_row(reader, i, columns, values, &n));
+    /* Repeats that cancel could leave a tiny value. */
+    if (are_usual(scoring, reader->traits) &&
+        n == csr_offset(reader->matrix, i + 1) - csr_offset(reader->matrix, i))
+        transform_usual_row(scoring, n, columns, values, rows->indexed + start, &sizes);
+    else TRY(transform_row(scoring, n, columns, values, rows->indexed + start, &sizes));
     rows->major[rows->n_rows] = sizes.major;
     rows->minor[rows->n_rows] = sizes.minor;
     rows->starts[++rows->n_rows] = start + (uint32_t)n;
     rows->longest = MAX(rows->longest, n);
-    if (n) rows->width = MAX(rows->width, (rows->columns + start)[n - 1] + 1);
+    if (n) rows->width = MAX(rows->width, columns[n - 1] + 1);
     return SIMEXT_OK;
 }

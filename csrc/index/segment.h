@@ -23,7 +23,7 @@ typedef struct {
 /* Makes room in a segment that is zero but for its memory's settings. */
 simext_status reserve_segment(segment *rows, const scorer *scoring, int32_t n_rows,
                               int64_t n_values);
-simext_status append_row(segment *rows, const scorer *scoring, const csr_reader *reader, int64_t i);
+simext_status append_row(segment *rows, const scorer *scoring, csr_reader *reader, int64_t i);
 
 INLINE row segment_row(const segment *rows, int32_t i) {
     uint32_t start = rows->starts[i];

@@ -35,14 +35,14 @@ static void sort_by_rarity(const join_sides *sides, const row *one, uint32_t sid
 
 /* Counts are compared through the bits that an odd number of terms set, which do not fill up. */
 static signature sign_row(const row *one, bool by_count) {
-    uint64_t low = 0, high = 0;
+    signature all = {0};
     for (int32_t j = 0; j < one->n; j++) {
-        uint64_t place = signature_bit(one->columns[j]), bit = (uint64_t)1 << place % 64,
-                 is_high = 0 - place / 64;
-        low = by_count ? low ^ (bit & ~is_high) : low | (bit & ~is_high);
-        high = by_count ? high ^ (bit & is_high) : high | (bit & is_high);
+        const signature term = sign_term(one->columns[j]);
+        for (int half = 0; half < 2; half++)
+            all.bits[half] =
+                by_count ? all.bits[half] ^ term.bits[half] : all.bits[half] | term.bits[half];
     }
-    return (signature){{low, high}};
+    return all;
 }
 
 /* Writes the terms of a member's prefix, and counts them. `terms` holds one more than the row. */
@@ -110,7 +110,7 @@ static simext_status choose_prefixes(void *argument, int64_t task) {
     const int64_t longest = MAX(join->index->longest, join->source->longest),
                   n = index->sides->n_members / index->stride;
     arena memory = {0};
-    sorting_space space = {TAKE(&memory, int32_t, longest + RANK_LANES),
+    sorting_space space = {TAKE_ZEROS(&memory, int32_t, longest + RANK_LANES),
                            TAKE(&memory, int32_t, longest), TAKE_ZEROS(&memory, double, longest),
                            TAKE(&memory, double, longest), TAKE(&memory, uint64_t, 2 * longest)};
     simext_status status =

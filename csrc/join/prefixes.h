@@ -44,6 +44,10 @@ simext_status build_prefix_index(prefix_index *index, const join_sides *sides,
                                  const simext_threads *threads, double join_cycles);
 void prefix_index_free(prefix_index *index);
 
-INLINE uint32_t signature_bit(int32_t column) { return hash_column(column, 7); }
+INLINE signature sign_term(int32_t column) {
+    const uint64_t place = hash_column(column, 7), bit = (uint64_t)1 << place % 64,
+                   is_high = 0 - place / 64;
+    return (signature){{bit & ~is_high, bit & is_high}};
+}
 
 #endif

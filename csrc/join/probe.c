@@ -11,6 +11,7 @@ enum {
     SHORT_ENOUGH = 24,
     HASH_BITS = 12,
     POSTINGS_AT_ONCE = 1024,
+    SHORT_LIST = 8,
     TERMS_AHEAD = 8
 };
 
@@ -66,21 +67,31 @@ static double weigh_signature(prober *work, const row *x) {
     double heaviest = LIGHTEST;
     for (int32_t j = 0; j < x->n; j++) heaviest = MAX(heaviest, term_mass(work->sides, values[j]));
     const double step = heaviest / ((1 << WEIGHT_BITS) - 0.5), per_step = 1 / step;
-    memset(work->test.weights, 0, sizeof work->test.weights);
+    signature weights[WEIGHT_BITS] = {0};
     for (int32_t j = 0; j < x->n; j++) {
-        uint64_t weight = (uint64_t)(int64_t)(term_mass(work->sides, values[j]) * per_step),
-                 place = signature_bit(x->columns[j]);
-        for (int b = 0; b < WEIGHT_BITS; b++)
-            work->test.weights[b].bits[place / 64] |= (weight >> b & 1) << place % 64;
+        const uint64_t weight = (uint64_t)(int64_t)(term_mass(work->sides, values[j]) * per_step);
+        const signature term = sign_term(x->columns[j]);
+        for (int b = 0; b < WEIGHT_BITS; b++) {
+            for (int half = 0; half < 2; half++)
+                weights[b].bits[half] |= term.bits[half] & (0 - (weight >> b & 1));
+        }
     }
+    memcpy(work->test.weights, weights, sizeof weights);
     return step * work->unit;
 }
 
-/* The first posting of a member at or past this place. */
-INLINE const prefix_posting *first_from(const prefix_posting *postings, uint32_t n, int64_t place) {
-    for (uint32_t half; (half = n / 2) > 0; n -= half)
-        postings += postings[half].place < place ? half : 0;
-    return postings + (n && postings->place < place);
+/* Narrows a list to about the members from `first` to before `last`. The two searches share a loop,
+ * so that they wait for memory together, and stop where reading on is cheaper. */
+INLINE void narrow(const prefix_posting **from, const prefix_posting **to, int64_t first,
+                   int64_t last) {
+    const prefix_posting *low = *from, *high = low;
+    int64_t n = *to - low;
+    for (int64_t half; n > SHORT_LIST; n -= half) {
+        half = n / 2;
+        low += low[half].place < first ? half : 0;
+        high += high[half].place < last ? half : 0;
+    }
+    *from = low, *to = high + n;
 }
 
 static void read_postings(prober *work, const prefix_posting *from, const prefix_posting *to) {
@@ -108,30 +119,27 @@ static void find_candidates(prober *work, const prefix_owner *owner, const prefi
     const uint32_t *starts = work->index->starts, other = (uint32_t)sides->n_sides - 1;
     const prefix_posting *postings = work->index->postings;
     posting_test *test = &work->test;
-    test->terms = owner->terms, test->n = owner->n;
-    double step = -1;
+    test->terms = owner->terms, test->n = owner->n, test->place = owner->place, test->step = -1;
     for (int32_t highest = owner->class; terms < end; terms++) {
         PREFETCH(starts + (terms + MIN(2 * TERMS_AHEAD, last - terms))->list);
         PREFETCH(postings + starts[(terms + MIN(TERMS_AHEAD, last - terms))->list ^ other]);
         /* As less of its mass is left, heavier members drop out of reach. */
         while (highest >= work->lowest && test->own_shares[highest] > terms->share) highest--;
         if (highest < work->lowest) return;
-        const uint32_t list = terms->list ^ other, n = starts[list + 1] - starts[list];
-        const prefix_posting *from = postings + starts[list];
-        if (n == 0 || from->place >= owner->place) continue;
-        const prefix_posting *to =
-            first_from(from, n, MIN(owner->place, sides->class_starts[highest + 1]));
-        from = first_from(from, (uint32_t)(to - from), sides->class_starts[work->lowest]);
-        if (from == to) continue;
-        if (!sides->by_count && step < 0) {
+        const uint32_t list = terms->list ^ other;
+        const prefix_posting *from = postings + starts[list], *to = postings + starts[list + 1];
+        if (from == to || from->place >= owner->place) continue;
+        narrow(&from, &to, sides->class_starts[work->lowest],
+               MIN(owner->place, sides->class_starts[highest + 1]));
+        if (!sides->by_count && test->step < 0) {
             row x = member_row(sides, sides->members[owner->place]);
-            step = weigh_signature(work, &x);
+            test->step = weigh_signature(work, &x);
         }
         test->share = terms->share;
         test->most_differing = owner->n + work->slack_up_to[highest];
         if (!sides->by_count)
-            test->most_missing =
-                (int32_t)MIN((WHOLE_SHARE + 1 - work->least_up_to[highest]) / step, INT32_MAX);
+            test->most_missing = (int32_t)MIN(
+                (WHOLE_SHARE + 1 - work->least_up_to[highest]) / test->step, INT32_MAX);
         read_postings(work, from, to);
     }
 }

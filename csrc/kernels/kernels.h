@@ -5,8 +5,14 @@
 
 #include "measures/measure.h"
 
-/* A tiny value is 0, or below SMALLEST. */
-enum { ROW_UNSORTED = 1, ROW_HAS_TINY = 2, ROW_BAD_COLUMN = 4, ROW_NOT_FINITE = 8 };
+/* A tiny value is 0 or below SMALLEST. A huge one could pass LARGEST once repeats are added up. */
+enum {
+    VALUES_NEGATIVE = 1,
+    VALUES_TINY = 2,
+    VALUES_HUGE = 4,
+    VALUES_BAD_COLUMN = 8,
+    VALUES_NOT_FINITE = 16
+};
 enum { RANK_LANES = 16, DOUBLE_LANES = 8, QUANTIZED_LANES = 64, POSTING_LANES = 32 };
 /* Up to this length, counting each column's smaller ones in vectors beats a real sort. */
 enum { SHORT_ROW = 256 };
@@ -48,6 +54,7 @@ typedef struct {
     bool by_count, by_product;
     const uint16_t *own_shares, *other_shares; /* the least, by the posting's class */
     uint16_t share;                            /* the prober's, from this term on */
+    uint32_t place;                            /* only rows before the prober's pass */
     /* By count: the signatures may differ in n + slack[class] bits, and never in more than this. */
     signature terms;
     const int32_t *slack;
@@ -55,6 +62,7 @@ typedef struct {
     /* Otherwise: bit b of each term's weight, and the most weight that the other row may lack. */
     signature weights[WEIGHT_BITS];
     int32_t most_missing;
+    double step; /* the share that a weight of 1 stands for */
 } posting_test;
 
 /* Keys of one query with n rows, from the sums s and t and the rows' sizes a and b. */
@@ -68,12 +76,14 @@ typedef struct kernel_set {
     const struct kmeans_kernels *kmeans;
     const struct svm_kernels *svm;
 
-    /* Copies n stored values, and returns the ROW_ flags that apply. */
-    int (*copy_row)(const simext_csr *matrix, int64_t start, int32_t n, int32_t *columns,
-                    double *values);
-    /* For n <= SHORT_ROW. False if a column repeats. `columns` has RANK_LANES spare places. */
-    bool (*sort_by_rank)(int32_t *columns, const double *values, int32_t n, int32_t *sorted_columns,
-                         double *sorted_values);
+    /* Copies n stored values, counts those whose column is not above the one before, and returns
+     * the VALUES_ flags that apply. */
+    int (*copy_values)(const simext_csr *matrix, int64_t start, int32_t n, int32_t *columns,
+                       double *values, int32_t *n_falls);
+    /* For n <= SHORT_ROW. False if a column repeats. Reads RANK_LANES more columns, none negative.
+     */
+    bool (*sort_by_rank)(const int32_t *columns, const double *values, int32_t n,
+                         int32_t *sorted_columns, double *sorted_values);
     double (*largest_magnitude)(const double *values, int32_t n, bool *negative);
     /* ln(1 + factor * value) */
     void (*log_ratios)(const double *values, int32_t n, double factor, double *logs);

@@ -30,18 +30,42 @@ simext_status csr_open(csr_reader *reader, const simext_csr *matrix, int64_t beg
     }
     if (offset > matrix->n_stored) return SIMEXT_BAD_INDPTR;
     if (longest > INT32_MAX) return SIMEXT_TOO_WIDE;
+    const int64_t room = MAX(longest, MIN(RUN_VALUES, offset - csr_offset(matrix, begin)));
+    reader->last = end;
     reader->longest = longest;
-    reader->columns = TAKE(memory, int32_t, longest + RANK_LANES);
-    reader->values = TAKE(memory, double, longest);
+    reader->columns = TAKE_ZEROS(memory, int32_t, room + RANK_LANES);
+    reader->values = TAKE(memory, double, room);
     reader->keys = TAKE(memory, uint64_t, longest);
     reader->spare = TAKE(memory, uint64_t, longest);
     return memory->failed ? SIMEXT_NO_MEMORY : SIMEXT_OK;
 }
 
-/* Sorts the reader's row, adds up repeats in their stored order, and drops zeros. */
-static simext_status tidy(const csr_reader *reader, int32_t *columns, double *values, int32_t *n) {
+simext_status csr_read_run(csr_reader *reader, int64_t i) {
+    const simext_csr *matrix = reader->matrix;
+    const int64_t first = reader->first_value = csr_offset(matrix, i);
+    int64_t end = i + 1;
+    while (end < reader->last && csr_offset(matrix, end + 1) - first <= RUN_VALUES) end++;
+    const int32_t n = (int32_t)(csr_offset(matrix, end) - first), *columns = reader->columns;
+    int32_t n_falls = 0;
+    reader->traits = n ? reader->kernels->copy_values(matrix, first, n, reader->columns,
+                                                      reader->values, &n_falls)
+                       : 0;
+    /* Columns may fall where a row starts. */
+    for (int64_t next = i + 1, before = 0; next < end; next++) {
+        int64_t start = csr_offset(matrix, next) - first;
+        n_falls -= (start > before) & (start < n) & (columns[MAX(start - 1, 0)] >= columns[start]);
+        before = start;
+    }
+    reader->begin = i, reader->end = end, reader->sorted = n_falls == 0;
+    if (reader->traits & VALUES_BAD_COLUMN) return SIMEXT_BAD_COLUMN;
+    return reader->traits & VALUES_NOT_FINITE ? SIMEXT_NOT_FINITE : SIMEXT_OK;
+}
+
+/* Sorts the row at `start` in the run, adds up repeats in their stored order, and drops zeros. */
+static simext_status tidy(const csr_reader *reader, int64_t start, int32_t *columns, double *values,
+                          int32_t *n) {
     for (int32_t j = 0; j < *n; j++)
-        reader->keys[j] = (uint64_t)reader->columns[j] << 32 | (uint32_t)j;
+        reader->keys[j] = (uint64_t)reader->columns[start + j] << 32 | (uint32_t)(start + j);
     const uint64_t *keys =
         sort_by_high_half(reader->keys, reader->spare, *n, (uint32_t)reader->matrix->n_columns);
     int32_t kept = 0;
@@ -58,21 +82,22 @@ static simext_status tidy(const csr_reader *reader, int32_t *columns, double *va
     return SIMEXT_OK;
 }
 
-simext_status csr_read_row(const csr_reader *reader, int64_t i, int32_t *columns, double *values,
+simext_status csr_read_row(csr_reader *reader, int64_t i, int32_t *columns, double *values,
                            int32_t *n) {
-    int64_t start = csr_offset(reader->matrix, i);
-    *n = (int32_t)(csr_offset(reader->matrix, i + 1) - start);
-    if (*n == 0) return SIMEXT_OK;
-    int faults = reader->kernels->copy_row(reader->matrix, start, *n, columns, values);
-    if (faults & ROW_BAD_COLUMN) return SIMEXT_BAD_COLUMN;
-    if (faults & ROW_NOT_FINITE) return SIMEXT_NOT_FINITE;
-    if (!faults) return SIMEXT_OK;
-
-    memcpy(reader->columns, columns, (size_t)*n * sizeof *columns);
-    memcpy(reader->values, values, (size_t)*n * sizeof *values);
-    if (faults == ROW_UNSORTED && *n <= SHORT_ROW &&
-        reader->kernels->sort_by_rank(reader->columns, reader->values, *n, columns, values)) {
+    if (i < reader->begin || i >= reader->end) TRY(csr_read_run(reader, i));
+    const int64_t start = csr_offset(reader->matrix, i) - reader->first_value;
+    *n = (int32_t)(csr_offset(reader->matrix, i + 1) - reader->first_value - start);
+    bool has_zero = false;
+    for (int32_t j = 0; reader->traits & VALUES_TINY && j < *n; j++)
+        has_zero |= reader->values[start + j] == 0;
+    if (!has_zero && reader->sorted) {
+        memcpy(columns, reader->columns + start, (size_t)*n * sizeof *columns);
+        memcpy(values, reader->values + start, (size_t)*n * sizeof *values);
         return SIMEXT_OK;
     }
-    return tidy(reader, columns, values, n);
+    if (!has_zero && *n <= SHORT_ROW &&
+        reader->kernels->sort_by_rank(reader->columns + start, reader->values + start, *n, columns,
+                                      values))
+        return SIMEXT_OK;
+    return tidy(reader, start, columns, values, n);
 }

@@ -4,12 +4,20 @@
 
 #include "kernels/kernels.h"
 
+/* Rows are copied and checked a run at a time, since short ones would not fill the vectors. */
+enum { RUN_VALUES = 2048 };
+
 typedef struct {
     const simext_csr *matrix;
     const kernel_set *kernels;
-    int64_t longest; /* stored values in the longest row */
+    int64_t last;    /* the end of the rows that it was opened on */
+    int64_t longest; /* stored values in the longest of them */
+    /* The run in hand. */
+    int64_t begin, end, first_value;
     int32_t *columns;
     double *values;
+    int traits;  /* the VALUES_ flags of any of its values */
+    bool sorted; /* each row's columns rise */
     uint64_t *keys, *spare;
 } csr_reader;
 
@@ -24,22 +32,15 @@ INLINE int32_t csr_column(const simext_csr *matrix, int64_t i) {
                                                 : (int32_t)((const int64_t *)matrix->indices)[i];
 }
 
-/* Where rows from `begin` end, at `end` or before, so that they are one row or hold few enough
- * values. */
-INLINE int64_t csr_run_end(const simext_csr *matrix, int64_t begin, int64_t end,
-                           int64_t most_values) {
-    while (end - begin > 1 && csr_offset(matrix, end) - csr_offset(matrix, begin) > most_values)
-        end = begin + (end - begin) * 3 / 4;
-    return end;
-}
-
 /* Checks the matrix's description. */
 simext_status csr_check(const simext_csr *matrix);
 /* Checks that too, and the offsets of rows [begin, end). */
 simext_status csr_open(csr_reader *reader, const simext_csr *matrix, int64_t begin, int64_t end,
                        arena *memory);
+/* Takes in hand a run that starts with row i. */
+simext_status csr_read_run(csr_reader *reader, int64_t i);
 /* Writes a checked row with rising columns and no zeros. The arrays hold its stored length. */
-simext_status csr_read_row(const csr_reader *reader, int64_t i, int32_t *columns, double *values,
+simext_status csr_read_row(csr_reader *reader, int64_t i, int32_t *columns, double *values,
                            int32_t *n);
 
 #endif

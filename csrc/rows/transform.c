@@ -14,15 +14,16 @@ static double sum_of_squares(const double *values, int32_t n) {
     return sum;
 }
 
-/* Divides, without rounding, by the power of two that brings `size` to between 0.75 and 1.5. */
-static bool rescale(double *values, int32_t n, double size) {
-    if (size >= 0.75 && size < 1.5) return false;
+/* Sizes from this to twice this are near enough to 1. Unit rows lie well inside. */
+#define NEAR_ONE 0.75
+
+/* Divides, without rounding, by the power of two that brings `size` near 1. */
+static void rescale(double *values, int32_t n, double size) {
     int exponent;
-    frexp(size * (2. / 3), &exponent);
+    frexp(size * (0.5 / NEAR_ONE), &exponent);
     /* In two steps, because the whole factor may not be a double. */
     double first = ldexp(1, -exponent / 2), second = ldexp(1, -exponent - -exponent / 2);
     for (int32_t i = 0; i < n; i++) values[i] = values[i] * first * second;
-    return true;
 }
 
 static void to_shares(double *values, int32_t n) {
@@ -63,28 +64,30 @@ static row_sizes smooth(const scorer *scoring, int32_t n, const double *values, 
     return sizes_of(-e * logs, kept * weighted + e * logs);
 }
 
-bool are_usual_values(const scorer *scoring, const double *values, int32_t n) {
-    bool negative;
-    double largest = scoring->kernels->largest_magnitude(values, n, &negative);
-    return largest * n <= LARGEST && (!negative || scoring->entry->info.allows_negative);
+static bool reads_scale(transform_kind kind) {
+    return kind == AS_SQUARES || kind == AS_TOTAL || kind == AS_COUNTED || kind == AS_STANDARD;
 }
 
 simext_status transform_row(const scorer *scoring, int32_t n, const int32_t *columns,
                             double *values, double *indexed, row_sizes *sizes) {
-    transform_kind kind = scoring->entry->transform;
-    *sizes = sizes_of(n, n);
-    if (kind == AS_PRESENCE) return SIMEXT_OK;
-
+    const transform_kind kind = scoring->entry->transform;
     bool negative;
     double largest = scoring->kernels->largest_magnitude(values, n, &negative);
     if (negative && !scoring->entry->info.allows_negative) return SIMEXT_NEGATIVE;
-    bool reads_scale =
-        kind == AS_SQUARES || kind == AS_TOTAL || kind == AS_COUNTED || kind == AS_STANDARD;
-    if (n && (largest > LARGEST || largest < SMALLEST)) {
-        if (reads_scale) return SIMEXT_BAD_MAGNITUDE;
+    if (n && kind != AS_PRESENCE && (largest > LARGEST || largest < SMALLEST)) {
+        if (reads_scale(kind)) return SIMEXT_BAD_MAGNITUDE;
         rescale(values, n, largest);
     }
-    if (!reads_scale && kind != AS_SCALED) to_shares(values, n);
+    transform_usual_row(scoring, n, columns, values, indexed, sizes);
+    return SIMEXT_OK;
+}
+
+void transform_usual_row(const scorer *scoring, int32_t n, const int32_t *columns, double *values,
+                         double *indexed, row_sizes *sizes) {
+    const transform_kind kind = scoring->entry->transform;
+    *sizes = sizes_of(n, n);
+    if (kind == AS_PRESENCE) return;
+    if (!reads_scale(kind) && kind != AS_SCALED) to_shares(values, n);
 
     switch (kind) {
     case AS_SQUARES:
@@ -94,8 +97,11 @@ simext_status transform_row(const scorer *scoring, int32_t n, const int32_t *col
     case AS_SCALED:
         /* Any size scores an empty row 0; 1 keeps the bounds of its group tight. */
         sizes->scaled_squares = n ? sum_of_squares(values, n) : 1;
-        if (rescale(values, n, sqrt(sizes->scaled_squares)))
+        if (sizes->scaled_squares < NEAR_ONE * NEAR_ONE ||
+            sizes->scaled_squares >= 4 * NEAR_ONE * NEAR_ONE) {
+            rescale(values, n, sqrt(sizes->scaled_squares));
             sizes->scaled_squares = sum_of_squares(values, n);
+        }
         sizes->scaled_norm = sqrt(sizes->scaled_squares);
         break;
     case AS_TOTAL: sizes->total = sizes->norm = sum_of_magnitudes(values, n); break;
@@ -112,7 +118,6 @@ simext_status transform_row(const scorer *scoring, int32_t n, const int32_t *col
     case AS_CROSS: *sizes = smooth(scoring, n, values, indexed); break;
     default: sizes->total = sum_of_magnitudes(values, n);
     }
-    return SIMEXT_OK;
 }
 
 simext_status scorer_init(scorer *scoring, const simext_measure *measure, int64_t n_columns) {

@@ -11,8 +11,13 @@ INLINE bool has_indexed_values(transform_kind kind) { return kind == AS_KL || ki
 simext_status transform_row(const scorer *scoring, int32_t n, const int32_t *columns,
                             double *values, double *indexed, row_sizes *sizes);
 
-/* Whether no row of these values, which copy_row found no fault with, could be refused, even once
- * its repeats are added up. */
-bool are_usual_values(const scorer *scoring, const double *values, int32_t n);
+/* The same without the checks, for values that are_usual. */
+void transform_usual_row(const scorer *scoring, int32_t n, const int32_t *columns, double *values,
+                         double *indexed, row_sizes *sizes);
+
+/* Whether values with these VALUES_ flags need no check, and no rescaling. */
+INLINE bool are_usual(const scorer *scoring, int traits) {
+    return !(traits & ~(scoring->entry->info.allows_negative ? VALUES_NEGATIVE : 0));
+}
 
 #endif

@@ -11,8 +11,8 @@ enum {
     CHUNK_VALUES = 1 << 16,
     /* The first chunk is scored in full, to give each query k rows, so it is short. */
     FIRST_CHUNK_ROWS = 256,
-    /* A bit for each query term, by the low bits of its column, fits the L1 cache. */
-    FILTER_BITS = 1 << 17
+    /* A byte for each query term, by the low bits of its column. Common ones stay in the cache. */
+    FILTER_SIZE = 1 << 16
 };
 
 typedef struct {
@@ -42,9 +42,8 @@ typedef struct {
     arena memory;
 } scan_part;
 
-INLINE uint32_t may_be_asked(const scan *whole, int32_t column) {
-    const uint32_t bit = (uint32_t)column % FILTER_BITS;
-    return whole->filter[bit / 8] >> bit % 8 & 1;
+INLINE uint32_t may_be_asked(const uint8_t *filter, int32_t column) {
+    return filter[(uint32_t)column % FILTER_SIZE];
 }
 
 /* A query with k rows that are no farther than one that shares nothing can pass over all such. */
@@ -52,35 +51,27 @@ INLINE bool needs_shared_term(const scan *whole, const collector *found) {
     return found->count == found->k && found->threshold.key >= whole->no_overlap_key;
 }
 
-/* Checks a chunk's values in one pass, and counts those of asked terms before each. False if any
- * value is unusual, so that only the check of its row can tell whether it is refused. */
-static bool count_asked(scan_part *part, int64_t start, int32_t n) {
-    const scorer *scoring = part->whole->scoring;
-    const int32_t *columns = part->rows.columns;
-    int faults = scoring->kernels->copy_row(part->reader.matrix, start, n, part->rows.columns,
-                                            part->rows.values);
-    if (faults & ~ROW_UNSORTED || !are_usual_values(scoring, part->rows.values, n)) return false;
+/* Makes ready the rows of the reader's run, up to `end`: all, or those that may have an asked term.
+ */
+static simext_status take_rows(scan_part *part, int64_t end, bool all) {
+    csr_reader *reader = &part->reader;
+    const uint8_t *where = part->whole->asked->where, *filter = part->whole->filter;
+    const int64_t begin = reader->begin, first = reader->first_value,
+                  n_values = csr_offset(reader->matrix, end) - first;
+    /* An unusual value may be refused, and only its row's own check can tell. */
+    all |= !are_usual(part->whole->scoring, reader->traits);
     uint32_t *restrict before = part->passing, count = before[0] = 0;
-    for (int32_t i = 0; i < n; i++) before[i + 1] = count += may_be_asked(part->whole, columns[i]);
-    return true;
-}
-
-static simext_status take_rows(scan_part *part, int64_t begin, int64_t end, bool all) {
-    const simext_csr *matrix = part->reader.matrix;
-    const uint8_t *where = part->whole->asked->where;
-    const int64_t start = csr_offset(matrix, begin), n_values = csr_offset(matrix, end) - start;
-    all = all || n_values == 0 || !count_asked(part, start, (int32_t)n_values);
-    part->first += part->rows.n_rows;
-    part->rows.n_rows = 0;
-    int64_t *numbers = part->numbers + part->first, n = 0;
+    for (int64_t i = 0; !all && i < n_values; i++)
+        before[i + 1] = count += may_be_asked(filter, reader->columns[i]);
+    int64_t *numbers = part->numbers + part->first, n = part->rows.n_rows;
     for (int64_t i = begin; i < end; i++) {
         numbers[n] = i;
-        n += all || part->passing[csr_offset(matrix, i + 1) - start] !=
-                        part->passing[csr_offset(matrix, i) - start];
+        n += all || before[csr_offset(reader->matrix, i + 1) - first] !=
+                        before[csr_offset(reader->matrix, i) - first];
     }
-    for (int64_t i = 0; i < n; i++) {
+    for (int64_t i = part->rows.n_rows; i < n; i++) {
         numbers[part->rows.n_rows] = numbers[i];
-        TRY(append_row(&part->rows, part->whole->scoring, &part->reader, numbers[i]));
+        TRY(append_row(&part->rows, part->whole->scoring, reader, numbers[i]));
         part->rows.n_rows -= where && !where[numbers[i]];
     }
     return SIMEXT_OK;
@@ -89,6 +80,7 @@ static simext_status take_rows(scan_part *part, int64_t begin, int64_t end, bool
 static void list_asked_terms(scan_part *part) {
     const segment *rows = &part->rows;
     const column_map terms = part->whole->terms;
+    const uint8_t *filter = part->whole->filter;
     const uint32_t n_values = rows->starts[rows->n_rows];
     uint32_t *restrict passing = part->passing, *restrict row_of = part->row_of,
                        *starts = part->starts, n = 0;
@@ -99,7 +91,7 @@ static void list_asked_terms(scan_part *part) {
         number += row_of[i];
         passing[n] = i;
         row_of[n] = number;
-        n += may_be_asked(part->whole, rows->columns[i]);
+        n += may_be_asked(filter, rows->columns[i]);
     }
     /* Slot -1 gathers what only the filter let through. */
     int32_t *slots = (int32_t *)passing + n_values;
@@ -177,9 +169,16 @@ static void score_query(scan_part *part, const row *x, const int32_t *slots, col
 static simext_status scan_rows(scan_part *part, int64_t begin, int64_t end, collector *found) {
     const scan *whole = part->whole;
     bool all = true;
-    for (int64_t height = FIRST_CHUNK_ROWS, last; begin < end; begin = last, height = CHUNK_ROWS) {
-        last = csr_run_end(whole->matrix, begin, MIN(begin + height, end), CHUNK_VALUES);
-        TRY(take_rows(part, begin, last, all));
+    for (int64_t height = FIRST_CHUNK_ROWS; begin < end; height = CHUNK_ROWS) {
+        part->first += part->rows.n_rows;
+        part->rows.n_rows = 0;
+        while (begin < end && part->rows.n_rows < height &&
+               part->rows.starts[part->rows.n_rows] < CHUNK_VALUES) {
+            TRY(csr_read_run(&part->reader, begin));
+            begin = MIN(part->reader.end, begin + height - part->rows.n_rows);
+            TRY(take_rows(part, begin, all));
+            if (is_raised(whole->asked->cancel)) return SIMEXT_CANCELLED;
+        }
         list_asked_terms(part);
         all = false;
         const int32_t *slots = whole->slots;
@@ -202,7 +201,7 @@ static simext_status scan_task(void *argument, int64_t task) {
     scan_part part = {.whole = whole};
     arena *memory = &part.memory;
     simext_status status = csr_open(&part.reader, whole->matrix, begin, end, memory);
-    const int64_t n_values = MAX(CHUNK_VALUES, part.reader.longest) + DOUBLE_LANES;
+    const int64_t n_values = CHUNK_VALUES + MAX(RUN_VALUES, part.reader.longest) + DOUBLE_LANES;
     if (!status) status = reserve_segment(&part.rows, whole->scoring, CHUNK_ROWS, n_values);
     accumulators_reserve(&part.sums, whole->scoring, CHUNK_ROWS, whole->asked->rows->longest,
                          memory);
@@ -231,14 +230,14 @@ static simext_status scan_in_parts(scan *whole, const simext_threads *threads, i
     int32_t *slots = whole->slots = TAKE(memory, int32_t, source->n_values);
     whole->queries = TAKE(memory, row, n);
     whole->found = TAKE(memory, collector, n_collectors);
-    whole->filter = TAKE_ZEROS(memory, uint8_t, FILTER_BITS / 8);
+    whole->filter = TAKE_ZEROS(memory, uint8_t, FILTER_SIZE);
     if (memory->failed) return SIMEXT_NO_MEMORY;
     for (int64_t q = 0; q < n; q++) {
         const row x = whole->queries[q] = index_row(source, whole->asked->begin + q);
         for (int32_t j = 0; j < x.n; j++) {
             if ((*slots++ = column_map_add(&whole->terms, x.columns[j])) < 0)
                 return SIMEXT_NO_MEMORY;
-            whole->filter[x.columns[j] % FILTER_BITS / 8] |= (uint8_t)(1 << x.columns[j] % 8);
+            whole->filter[x.columns[j] % FILTER_SIZE] = 1;
         }
     }
     for (int64_t i = 0; i < n_collectors; i++)

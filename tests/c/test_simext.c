@@ -327,7 +327,7 @@ static void test_pruning_happens(const simext_csr *matrix) {
         setenv("SIMEXT_METHOD", "pruned", 1);
         n_rows_bounded = n_rows_rescored = 0;
         OK(use(name, matrix, &first));
-        CHECK(n_rows_bounded > QUERIES * ROWS && n_rows_rescored < n_rows_bounded / 10);
+        CHECK(n_rows_bounded > QUERIES * ROWS / 2 && n_rows_rescored < n_rows_bounded / 20);
     }
     unsetenv("SIMEXT_METHOD");
 }

@@ -23,16 +23,17 @@ INLINE int32_t test_postings_by(bool by_count, const prefix_posting *restrict po
     for (int32_t i = 0; i < n; i++) {
         const prefix_posting *one = postings + i;
         /* Nearly all fail the first test, which needs nothing of their class. */
-        int32_t differing = by_count ? count_differing(test.terms, one->terms) : 0;
-        if (by_count ? differing > test.most_differing
-                     : weigh_missing(test.weights, one->terms) > test.most_missing)
-            continue;
-        const uint32_t least = test.own_shares[one->class];
+        const int32_t gap = by_count ? count_differing(test.terms, one->terms)
+                                     : weigh_missing(test.weights, one->terms);
+        if (gap > (by_count ? test.most_differing : test.most_missing)) continue;
+        const double least = test.own_shares[one->class];
+        const double share =
+            by_count ? test.share : MIN(test.share, WHOLE_SHARE + 1 - gap * test.step);
         passing[count] = (uint32_t)i;
-        count += (test.share >= least) & (one->share >= test.other_shares[one->class]) &
-                 (!by_count | (differing <= test.n + test.slack[one->class])) &
-                 (!test.by_product |
-                  ((uint32_t)test.share * one->share + WHOLE_SHARE >= least * WHOLE_SHARE));
+        count += (one->place < test.place) & (share >= least) &
+                 (one->share >= test.other_shares[one->class]) &
+                 (!by_count | (gap <= test.n + test.slack[one->class])) &
+                 (by_count | !test.by_product | (share * one->share >= (least - 1) * WHOLE_SHARE));
     }
     return count;
 }

@@ -1,7 +1,7 @@
-/* Checking, sorting and transforming one row. Part of loops.h. */
+/* Checking, sorting and transforming rows. Part of loops.h. */
 
-static int copy_row(const simext_csr *matrix, int64_t start, int32_t n, int32_t *restrict columns,
-                    double *restrict values) {
+static int copy_values(const simext_csr *matrix, int64_t start, int32_t n,
+                       int32_t *restrict columns, double *restrict values, int32_t *n_falls) {
     if (matrix->indices_type == SIMEXT_INT32) {
         memcpy(columns, (const int32_t *)matrix->indices + start, (size_t)n * sizeof *columns);
     } else {
@@ -14,15 +14,27 @@ static int copy_row(const simext_csr *matrix, int64_t start, int32_t n, int32_t 
         const float *narrow = (const float *)matrix->values + start;
         for (int32_t i = 0; i < n; i++) values[i] = narrow[i];
     }
-    int faults = 0;
-    uint32_t n_columns = (uint32_t)matrix->n_columns;
+    /* As integers, which keep the order of magnitudes and put NaN above infinity. */
+    uint64_t signs = 0;
+    int64_t least = INT64_MAX, most = 0;
     for (int32_t i = 0; i < n; i++) {
-        faults |= ((uint32_t)columns[i] >= n_columns ? ROW_BAD_COLUMN : 0) |
-                  (fabs(values[i]) < SMALLEST ? ROW_HAS_TINY : 0) |
-                  (fabs(values[i]) <= DBL_MAX ? 0 : ROW_NOT_FINITE);
+        int64_t magnitude = (int64_t)(bits_of(values[i]) & INT64_MAX);
+        signs |= bits_of(values[i]);
+        least = MIN(least, magnitude);
+        most = MAX(most, magnitude);
     }
-    for (int32_t i = 1; i < n; i++) faults |= columns[i - 1] >= columns[i] ? ROW_UNSORTED : 0;
-    return faults;
+    uint32_t highest = (uint32_t)columns[0];
+    int32_t falls = 0;
+    for (int32_t i = 1; i < n; i++) {
+        highest = MAX(highest, (uint32_t)columns[i]);
+        falls += columns[i - 1] >= columns[i];
+    }
+    *n_falls = falls;
+    const double smallest = from_bits((uint64_t)least), largest = from_bits((uint64_t)most);
+    return (signs >> 63 ? VALUES_NEGATIVE : 0) | (smallest < SMALLEST ? VALUES_TINY : 0) |
+           (largest * n > LARGEST ? VALUES_HUGE : 0) |
+           (highest >= matrix->n_columns ? VALUES_BAD_COLUMN : 0) |
+           (largest <= DBL_MAX ? 0 : VALUES_NOT_FINITE);
 }
 
 /* Several vectors at once, since each addition waits for the last one to the same vector. */
@@ -39,10 +51,9 @@ INLINE void rank_columns(const int32_t *restrict columns, int32_t n, int32_t fir
     memcpy(ranks + first, held, (size_t)n_vectors * sizeof *held);
 }
 
-static bool sort_by_rank(int32_t *restrict columns, const double *restrict values, int32_t n,
+static bool sort_by_rank(const int32_t *restrict columns, const double *restrict values, int32_t n,
                          int32_t *restrict sorted_columns, double *restrict sorted_values) {
     int32_t ranks[SHORT_ROW], total = 0;
-    for (int i = 0; i < RANK_LANES; i++) columns[n + i] = 0;
     for (int32_t first = 0; first < n; first += 4 * RANK_LANES) {
         if (n - first <= RANK_LANES) rank_columns(columns, n, first, 1, ranks);
         else if (n - first <= 2 * RANK_LANES) rank_columns(columns, n, first, 2, ranks);
