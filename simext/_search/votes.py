@@ -16,6 +16,7 @@ from scipy import sparse
 
 from simext._base.checks import check_k
 from simext._index import Index
+from simext._index.search import own_last
 from simext._matrix import Array, Matrix
 from simext._measures import MeasureLike
 from simext._search.results import Neighbors
@@ -99,10 +100,8 @@ class Voters(NamedTuple):
             queries, k + (own is not None), n_jobs=n_jobs, progress=progress
         )
         if own is not None:
-            itself = indices == own[:, None]
-            indices[itself] = NOBODY
-            order = np.argsort(itself, axis=1, kind="stable")[:, :k]
-            indices, scores = (np.take_along_axis(one, order, 1) for one in (indices, scores))
+            indices, scores = own_last(indices, scores, own, k)
+            indices[indices == own[:, None]] = NOBODY
         if fillers_vote:
             indices[~has_terms(queries)] = NOBODY
         else:
