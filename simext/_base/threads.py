@@ -6,7 +6,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from numbers import Integral
 from typing import TypeVar
@@ -23,7 +23,11 @@ Result = TypeVar("Result")
 WORTH_THREADS = 5e-4
 # A job on one thread still runs beside the caller past this, so that Ctrl-C can reach it.
 WORTH_WATCHING = 2e-2
+LONGEST_WAIT = 0.1
+# Rows in a block: more would only delay progress and Ctrl-C.
 MAX_BLOCK = 4096
+# Each block costs a few microseconds to start. A progress bar should move at least this often.
+MOST_BLOCKS, SHOWN_STEPS = 100, 50
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -60,6 +64,13 @@ def progress_bar(shown: bool, total: int | None, unit: str) -> Iterator[Callable
         yield bar.update
 
 
+def _outcome(future: Future[Result]) -> Result:
+    """An endless wait is deaf to Ctrl-C on Windows, and once polars has set its own handler."""
+    while not future.done():
+        wait([future], LONGEST_WAIT)
+    return future.result()
+
+
 def in_threads(
     task: Callable[[Item, Array | None], Result],
     items: Iterable[Item],
@@ -79,9 +90,9 @@ def in_threads(
         for item in items:
             waiting.append(pool.submit(task, item, cancel))
             if len(waiting) > ahead * threads:
-                yield waiting.popleft().result()
+                yield _outcome(waiting.popleft())
         while waiting:
-            yield waiting.popleft().result()
+            yield _outcome(waiting.popleft())
     except BaseException:
         cancel[0] = 1
         raise
@@ -115,8 +126,10 @@ def run_blocks(
     if block is not None:
         spans = _spans(n, block, block, 1)
     else:
-        fewest = n if inline else max(int(n * WORTH_THREADS / seconds / 2), n // (100 * threads))
-        spans = _spans(n, fewest, MAX_BLOCK, 50 if progress else 2 * threads)
+        fewest = (
+            n if inline else max(int(n * WORTH_THREADS / seconds / 2), n // (MOST_BLOCKS * threads))
+        )
+        spans = _spans(n, fewest, MAX_BLOCK, SHOWN_STEPS if progress else 2 * threads)
     if len(spans) == 1 and not progress and seconds < WORTH_WATCHING:
         return [task(0, n, None)]
     if inline:

@@ -25,6 +25,11 @@ Asked = Matrix | range
 # Rough costs in seconds, which only decide how work is spread over threads.
 PER_VALUE = 6e-9
 PER_PAIR = 2e-10
+# What a row costs beside its values, in values; a searched row's values that cost as much as one
+# pair; and a query's value beside one that is only made ready.
+ROW_VALUES, VALUES_A_PAIR, QUERY_EFFORT = 12, 50, 5
+# Scoring every pair beside a top-10, and the k that doubles a top-10's cost.
+EXHAUSTIVE_EFFORT, DOUBLING_K = 10, 20
 # A pair's three numbers, in the core's growing lists and then in order.
 BYTES_PER_PAIR = 64
 
@@ -42,7 +47,7 @@ def build_parts(
 
     n, n_values = matrix.shape[0], len(matrix.values)
     height = min(_core.segment_rows(n, n_values), -(-n // n_parts))
-    return run_blocks(build, n, PER_VALUE * (n_values + 8 * n), n_jobs, block=height)
+    return run_blocks(build, n, PER_VALUE * (n_values + ROW_VALUES * n), n_jobs, block=height)
 
 
 def _plan(
@@ -116,7 +121,7 @@ class Engine:
             lambda queries, span: self.rows.pairwise(queries, scores[span]),
             X,
             None,
-            10,
+            EXHAUSTIVE_EFFORT,
             n_jobs,
             progress,
         )
@@ -140,7 +145,7 @@ class Engine:
         def search(queries: Queries, span: slice) -> None:
             self.rows.top_k(queries, k, indices[span], scores[span])
 
-        self._run(search, X, where, 1 + min(k / 20, 20), n_jobs, progress)
+        self._run(search, X, where, 1 + min(k / DOUBLING_K, EXHAUSTIVE_EFFORT), n_jobs, progress)
         return Neighbors(indices, scores)
 
     def join(
@@ -204,8 +209,8 @@ class Engine:
         n_values = (
             self.n_values * n / max(self.n_rows, 1) if isinstance(X, range) else len(X.values)
         )
-        pairs = n * (self.n_rows + self.n_values / 50)
-        seconds = 5 * PER_VALUE * (n_values + 20 * n) + effort * PER_PAIR * pairs
+        pairs = n * (self.n_rows + self.n_values / VALUES_A_PAIR)
+        seconds = QUERY_EFFORT * PER_VALUE * (n_values + ROW_VALUES * n) + effort * PER_PAIR * pairs
 
         def run(begin: int, end: int, cancel: Array | None) -> Result:
             return task(self._queries(X, begin, end, where, cancel), slice(begin, end))

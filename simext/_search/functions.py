@@ -10,7 +10,7 @@ from simext._base.threads import run_blocks
 from simext._matrix import Array, MatrixLike, as_matrix, check_width
 from simext._measures import MeasureLike, as_measure
 from simext._measures.interface import Queries
-from simext._search.engine import PER_VALUE, Asked, Engine
+from simext._search.engine import PER_VALUE, ROW_VALUES, Asked, Engine
 from simext._search.results import Neighbors, Pairs
 
 
@@ -75,7 +75,7 @@ def paired(
         queries = Queries(scorer.rows(left, begin, end), 0, end - begin, cancel=cancel)
         scorer.rows(right, begin, end).paired(queries, scores[begin:end])
 
-    seconds = PER_VALUE * (len(left.values) + len(right.values) + 20 * len(scores))
+    seconds = PER_VALUE * (len(left.values) + len(right.values) + 2 * ROW_VALUES * len(scores))
     run_blocks(score, len(scores), seconds, n_jobs, progress)
     return scores
 
