@@ -124,8 +124,10 @@ class Build(build_ext):
             (folder / template.stem).write_text(text)
 
 
+# The bindings do their work with the GIL released, so they gain no safety from it.
+directives = {"freethreading_compatible": True}
 setup(
-    ext_modules=[library, *cythonize([module], build_dir="build")],
+    ext_modules=[library, *cythonize([module], build_dir="build", compiler_directives=directives)],
     cmdclass={"build_ext": Build},
     options={"bdist_wheel": {"py_limited_api": "cp311"}} if LIMITED else {},
 )
