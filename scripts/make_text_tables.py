@@ -14,6 +14,7 @@ from pathlib import Path
 from nltk.corpus import stopwords, wordnet
 
 from simext.text._characters import HAN_PLANES, kinds_in_this_python
+from simext.text._lexicon import language_stop_words
 
 TARGET = Path(__file__).parent.parent / "simext" / "text" / "data"
 
@@ -65,9 +66,8 @@ def grouped(words, change):
 
 def english():
     (TARGET / "WORDNET-LICENSE").write_text(wordnet.license())
-    stop_words = stopwords.words("english")
+    stop_words = language_stop_words("english")
     return {
-        "stop.txt": stop_words,
         "lemma.txt": grouped(forms("n"), lambda word: lemma(word, stop_words)),
         "synonym.txt": grouped(forms("nvar"), synonym),
     }

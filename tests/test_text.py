@@ -185,11 +185,20 @@ def test_stop_words_are_nltks():
     assert terms("die Katze daß", stop_words="german") == {"katze": 1}
 
 
+def test_other_languages_come_from_nltks_folder(tmp_path, monkeypatch):
+    (tmp_path / "corpora" / "stopwords").mkdir(parents=True)
+    (tmp_path / "corpora" / "stopwords" / "basque").write_text("eta\nbat\n")
+    monkeypatch.setenv("NLTK_DATA", str(tmp_path))
+    code = (
+        "import simext; model = simext.TextVectorizer(stop_words='basque');"
+        "print(*model.fit(['etxe bat']).vocabulary_)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["etxe"]
+
+
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_list_drops_all_its_words(language):
     words = _lexicon.language_stop_words(language)
-    if language == "chinese":  # which is cut into pairs
-        words = [word for word in words if len(word) <= 2]
     assert terms(" ; ".join([*words, "zzz"]), stop_words=language) == {"zzz": 1}
 
 
@@ -338,7 +347,7 @@ def test_columns_are_texts(column):
         (pl.DataFrame({"text": ["aa"]}), {}, "not one DataFrame"),
         (pa.table({"text": ["aa"]}), {}, "not one Table"),
         (pa.array(["aa", None]), {}, r"texts\[1\] is None"),
-        (["aa"], {"stop_words": "klingon"}, "one of albanian"),
+        (["aa"], {"stop_words": "klingon"}, "one of arabic"),
         (["aa", None], {}, r"texts\[1\] is None"),
         (pd.Series(["aa", "bb", np.nan]), {}, r"texts\[2\] is nan"),
         (["the a"], {}, "no terms"),

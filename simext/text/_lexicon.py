@@ -35,19 +35,20 @@ def _lemmas() -> dict[str, str]:
 
 @cache
 def language_stop_words(language: str, version: int = 2) -> tuple[str, ...]:
-    if version == 1 and language == "english":
-        return tuple(shipped("english").read("stop.txt").decode().splitlines())
-    if version == 1:
-        # It read the user's own copy, which may be older or newer than ours.
+    lists = shipped("stopwords")
+    is_shipped = language in lists.namelist()
+    # Version 1 read the user's own copy of all but English, which may be older or newer than ours.
+    if not is_shipped or (version == 1 and language != "english"):
         from nltk.corpus import stopwords
 
-        with suppress(LookupError, OSError):
-            return tuple(stopwords.words(language))
-    lists = shipped("stopwords")
-    if language not in lists.namelist():
+        with suppress(LookupError):
+            if language in stopwords.fileids():
+                return tuple(stopwords.words(language))
+    if not is_shipped:
         raise ValueError(
             "stop_words must be a collection of words, None, or one of "
-            f"{', '.join(lists.namelist())}; not {language!r}"
+            f"{', '.join(lists.namelist())}; not {language!r}. For NLTK's other languages, run: "
+            "python -m nltk.downloader stopwords"
         )
     return tuple(lists.read(language).decode().splitlines())
 
