@@ -31,8 +31,8 @@ from simext.text._training import cross_predict
 METRICS = ("accuracy", "precision", "recall", "f1", "g_mean", "g_measure", "amp")
 USUAL_KS = (1, 3, 5, 10, 15, 20, 30)
 # Two neighbours vote on each other, so one piece of luck can count twice, and a difference varies
-# more than if errors were independent. These are the most that simulations gave, by the share of
-# guessing's errors that the leader still makes. scripts/simulate_verdict.py checks them.
+# more than if errors were independent. The factor rises with the share of guessing's errors that
+# the leader still makes. These are near the top of what scripts/simulate_verdict.py's kNN shows.
 ERRORS_LEFT, INFLATIONS = (0, 0.75), (1.5, 2.0)
 # TextClassifier trains a machine for each class, so past this many it would be most of the study.
 MOST_REFERENCE_CLASSES = 200
