@@ -54,13 +54,13 @@ class Matrix(NamedTuple):
 
 
 def stack(parts: Sequence[Matrix]) -> Matrix:
-    """The rows of all parts, in new arrays."""
+    """The rows of all parts, in new arrays, as wide as the widest."""
     lengths = np.concatenate([[0], *(np.diff(part.indptr) for part in parts)])
     return Matrix(
         np.cumsum(lengths),
         np.concatenate([part.indices[part.indptr[0] : part.indptr[-1]] for part in parts]),
         np.concatenate([part.values[part.indptr[0] : part.indptr[-1]] for part in parts]),
-        (len(lengths) - 1, parts[0].shape[1]),
+        (len(lengths) - 1, max(part.shape[1] for part in parts)),
     )
 
 

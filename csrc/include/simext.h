@@ -178,9 +178,10 @@ SIMEXT_API simext_status simext_index_prepare(const simext_index *index, int64_t
 
 /* Which queries a call answers. Its output arrays start at query `begin`. */
 typedef struct {
-    /* Made with the same measure handle and width as the searched index. NULL means the index's
-     * own rows: top_k and join then leave out each row itself, and under a symmetric measure
-     * join lists a pair once, lower row first. */
+    /* Made with the same measure handle as the searched index. Widths may differ, as when a
+     * vocabulary grows, unless the measure reads_width and its statistics do not fix it. NULL means
+     * the index's own rows: top_k and join then leave out each row itself, and under a symmetric
+     * measure join lists a pair once, lower row first. */
     const simext_index *rows;
     int64_t begin, end;
     /* top_k and join: one byte per searched row, 0 to leave it out. NULL keeps all. */
@@ -244,8 +245,8 @@ typedef struct {
 SIMEXT_API simext_status simext_plan_search(const simext_measure *measure, const simext_csr *rows,
                                             const simext_csr *queries, int64_t k, int n_threads,
                                             simext_plan *plan);
-/* What simext_top_k would give from an index of the matrix. queries->rows is not NULL, and brings
- * the measure. `threads` may be NULL. Thread-safe. */
+/* What simext_top_k would give from an index of the matrix. queries->rows is not NULL, has the
+ * matrix's width, and brings the measure. `threads` may be NULL. Thread-safe. */
 SIMEXT_API simext_status simext_scan_top_k(const simext_csr *matrix, const simext_queries *queries,
                                            int64_t k, const simext_threads *threads, int64_t *rows,
                                            double *scores);

@@ -100,8 +100,11 @@ simext_status simext_index_create(const simext_measure *measure, const simext_cs
     return status;
 }
 
+/* Width matters only to the share that smoothing gives each column. */
 static bool are_alike(const simext_index *one, const simext_index *other) {
-    return one->scoring.source == other->scoring.source && one->n_columns == other->n_columns &&
+    return one->scoring.source == other->scoring.source &&
+           (!one->scoring.entry->info.reads_width ||
+            one->scoring.with.e == other->scoring.with.e) &&
            one->scoring.number == other->scoring.number;
 }
 
@@ -118,6 +121,7 @@ simext_status simext_index_concatenate(const simext_index *const *parts, int64_t
     *index = new_index(&parts[0]->scoring, parts[0]->n_columns, n_segments);
     if (!*index) return SIMEXT_NO_MEMORY;
     for (int64_t i = 0; i < n_parts; i++) {
+        (*index)->n_columns = MAX((*index)->n_columns, parts[i]->n_columns);
         for (int64_t j = 0; j < parts[i]->n_segments; j++)
             append_segment(*index, parts[i]->segments[j]);
     }

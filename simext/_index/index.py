@@ -148,7 +148,7 @@ class Index(BaseIndex[Weights]):
         `where` is a boolean mask, by id, of the rows that may be returned.
         """
         search = Search.of(self._settled(), where, n_jobs or self.n_jobs, progress)
-        return search.top_k(_asked(X), k)
+        return search.top_k(self._asked(X), k)
 
     def join(
         self,
@@ -164,7 +164,7 @@ class Index(BaseIndex[Weights]):
         newer; two rows that are both in it are listed once under a symmetric measure.
         """
         search = Search.of(self._settled(), where, n_jobs or self.n_jobs, progress)
-        return search.join(_asked(X), threshold)
+        return search.join(self._asked(X), threshold)
 
     # ---- Changing ----
 
@@ -214,6 +214,8 @@ class Index(BaseIndex[Weights]):
     def __setstate__(self, pickled: dict[str, Any]) -> None:
         self._start(*storage.Saved.from_plain(*pickled["saved"]), pickled["n_jobs"])
 
-
-def _asked(X: MatrixLike) -> Asked | None:
-    return X if X is None or isinstance(X, range) else as_matrix(X)
+    def _asked(self, X: MatrixLike) -> Asked | None:
+        if X is None or isinstance(X, range):
+            return X
+        check_width(matrix := as_matrix(X), self.n_columns)
+        return matrix

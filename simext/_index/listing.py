@@ -52,8 +52,8 @@ def in_batches(find: Callable[[range], Matches], n: int, progress: bool) -> Iter
 def share_terms(search: Search, queries: Matrix, places: Array) -> Array:
     """Whether each query has a term in common with the row at each place in its line."""
     distinct, numbers = np.unique(places, return_inverse=True)
-    widen = search.state.weights.for_core
-    rows, queries = widen(search.state.take(distinct)), widen(_as_floats(queries))
+    rows, queries = search.state.take(distinct), _as_floats(queries)
+    rows = rows._replace(shape=(len(distinct), queries.shape[1]))  # queries may bring new columns
     shared = np.empty(places.shape, bool)
     for rank, column in enumerate(numbers.reshape(places.shape).T):
         shared[:, rank] = paired(queries, rows.take(column), "dot", n_jobs=search.n_jobs) > 0
@@ -90,18 +90,18 @@ class Nearest:
         state, n = self.search.state, counts.shape[0]
         if self._overlaps is None:
             dot, stored = measure("dot").scorer(), state.take(np.arange(len(state.ids)))
-            rows = dot.rows(state.weights.for_core(_as_floats(stored)), 0, len(state.ids))
+            rows = dot.rows(_as_floats(stored), 0, len(state.ids))
             rows.prepare(_core.EVERY_ROW)
             self._overlaps = dot, rows
         (dot, rows), n_rows = self._overlaps, len(state.ids)
-        weighed, plain = state.queries(counts), state.weights.for_core(counts)
+        weighed = state.queries(counts)
         places, best = np.empty((n, k), np.int64), np.empty((n, k))
 
         def scan(begin: int, end: int, cancel: Array | None) -> None:
             scores, overlaps = np.empty((2, end - begin, n_rows))
             queries = Queries(state.scorer.rows(weighed, begin, end), 0, end - begin, None, cancel)
             state.engine.rows.pairwise(queries, scores)
-            rows.pairwise(queries._replace(rows=dot.rows(plain, begin, end)), overlaps)
+            rows.pairwise(queries._replace(rows=dot.rows(counts, begin, end)), overlaps)
             if own is not None:
                 overlaps[np.arange(end - begin), own[begin:end]] = 0
             with np.errstate(invalid="ignore"):  # 0 / 0 is the NaN that `select` passes over

@@ -9,7 +9,7 @@ import numpy as np
 
 from simext import _core
 from simext._base.threads import run_blocks
-from simext._matrix import MAX_COLUMNS, Array, Matrix, stack
+from simext._matrix import Array, Matrix, stack
 from simext._measures import Measure, Statistics
 from simext._measures.interface import Rows, Scorer
 from simext._search.engine import PER_VALUE, Engine
@@ -36,12 +36,6 @@ class Weights:
 
     def of_queries(self, given: Matrix) -> Matrix:
         return given
-
-    def for_core(self, matrix: Matrix) -> Matrix:
-        """The core compares only rows of one width, so rows that can widen get all that it has."""
-        if self.n_columns is None:
-            return matrix
-        return matrix._replace(shape=(matrix.shape[0], MAX_COLUMNS))
 
 
 W = TypeVar("W", bound=Weights)
@@ -100,7 +94,7 @@ class State(Generic[W]):
         if measure.reads_width and weights.n_columns is not None:
             measure = measure.with_statistics(Statistics(n_columns=weights.n_columns))
         parts = _cut(matrix)
-        scorer = measure.scorer(weights.for_core(weights.of_rows(part.matrix)) for part in parts)
+        scorer = measure.scorer(weights.of_rows(part.matrix) for part in parts)
         return cls(measure, scorer, weights, parts, ids, next_id).built(n_jobs)
 
     # ---- Reading ----
@@ -116,7 +110,7 @@ class State(Generic[W]):
     def engine(self) -> Engine:
         if self._engine is None:
             rows = [part.rows for part in self.parts if part.rows is not None]
-            width = self.weights.for_core(self.parts[0].matrix).shape[1]
+            width = self.parts[-1].matrix.shape[1]
             n_values = sum(len(part.matrix.values) for part in self.parts)
             self._engine = Engine(self.measure, self.scorer, rows, width, n_values)
         return self._engine
@@ -133,10 +127,10 @@ class State(Generic[W]):
         return int(np.count_nonzero(~self.live(self.has_terms)))
 
     def scored(self, stored: Matrix) -> Matrix:
-        return self.weights.for_core(self.weights.of_rows(stored))
+        return self.weights.of_rows(stored)
 
     def queries(self, given: Matrix) -> Matrix:
-        return self.weights.for_core(self.weights.of_queries(given))
+        return self.weights.of_queries(given)
 
     def live(self, by_place: Array) -> Array:
         return by_place if self.alive is None else by_place[self.alive]

@@ -245,7 +245,7 @@ def measure(name: str, *, reference: MatrixLike = None, **parameters: float) -> 
     <measure smtp(penalty=0.01)>
     """
     if "(" in name:
-        name, written = _parse(name)
+        name, written = parse_call(name)
         parameters = written | parameters
     if other := OTHER_NAMES.get(re.sub(r"[ -]", "_", name.lower())):
         name, parameters = other[0], other[1] | parameters
@@ -270,7 +270,7 @@ def measure(name: str, *, reference: MatrixLike = None, **parameters: float) -> 
     return chosen if reference is None else chosen.fitted(as_matrix(reference, "reference"))
 
 
-def _parse(text: str) -> tuple[str, dict[str, float]]:
+def parse_call(text: str) -> tuple[str, dict[str, float]]:
     try:
         match ast.parse(text.strip(), mode="eval").body:
             case ast.Call(func=ast.Name(id=name), args=[], keywords=keywords):

@@ -109,10 +109,7 @@ class Engine:
         return found
 
     def count_queries(self, X: Asked) -> int:
-        if isinstance(X, range):
-            return len(X)
-        check_width(X, self.width)
-        return X.shape[0]
+        return len(X) if isinstance(X, range) else X.shape[0]
 
     def pairwise(self, X: Asked, n_jobs: int | None, progress: bool = False) -> Array:
         shape = (self.count_queries(X), self.n_rows)

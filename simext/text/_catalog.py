@@ -72,7 +72,7 @@ class Catalog:
         if self.query_stop_words is None:
             return count()
         has_others = np.diff(count(stop_words=self.query_stop_words, matching=False).indptr) > 0
-        both = weights.for_core(stack([count(), count(stop_words=self.query_stop_words)]))
+        both = stack([count(), count(stop_words=self.query_stop_words)])
         return both.take(np.arange(len(queries)) + len(queries) * has_others)
 
 

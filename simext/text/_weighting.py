@@ -13,7 +13,7 @@ import numpy as np
 
 from simext._matrix import Array, Matrix, stack
 from simext._measures import Measure
-from simext._measures.built_in import _parse
+from simext._measures.built_in import parse_call
 
 # Each scheme with the norm that it has by default.
 SCHEMES = {
@@ -60,7 +60,7 @@ def name_of(scheme: str) -> str:
 def bm25_parameters(scheme: str) -> tuple[float, float]:
     """k1 and b, from "bm25" or the like of "bm25(k1=1.5,b=.5)"."""
     try:
-        k1, b = (BM25 | (_parse(scheme)[1] if "(" in scheme else {})).values()
+        k1, b = (BM25 | (parse_call(scheme)[1] if "(" in scheme else {})).values()
     except ValueError:
         raise ValueError(
             f"cannot read the weighting {scheme!r}; write it like bm25(k1=1.2,b=.75)"
