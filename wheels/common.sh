@@ -14,6 +14,12 @@ exec 9>"$cache/lock"
 flock 9
 "$cache/tools/bin/python" -c "" 2>/dev/null || python3 -m venv --clear "$cache/tools"
 
+# Sets `zig` to its C compiler.
+fetch_zig() {
+    pip install --quiet 'ziglang~=0.17.1'
+    zig="python -m ziglang cc"
+}
+
 # Sets `python` to a folder that holds the oldest supported Python for a conda-forge platform.
 fetch_python() {
     python=$cache/python-$1
