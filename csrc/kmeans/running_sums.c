@@ -1,118 +1,139 @@
-/* k-means passes through running sums. */
-#include "index/index.h"
-#include "kernels/kmeans.h"
+/* k-means passes through running sums, which simext.h calls a tally. */
+#include "kmeans/running_sums.h"
+
 #include "rows/transform.h"
 
-struct simext_tally {
-    const simext_index *rows;
-    int32_t n_clusters, width;
-    double *table;   /* columns x width */
-    double *squares; /* of each cluster's sum */
-    int32_t *labels; /* -1 before the first move */
-    arena memory;
-};
-
 simext_status simext_tally_create(const simext_index *rows, int32_t n_clusters,
-                                  simext_tally **tally) {
-    if (!rows || n_clusters < 1 || n_clusters > SEGMENT_ROWS || !tally) return SIMEXT_BAD_ARGUMENT;
+                                  running_sums **sums) {
+    if (!rows || n_clusters < 1 || n_clusters > SEGMENT_ROWS || !sums) return SIMEXT_BAD_ARGUMENT;
     transform_kind kind = rows->scoring.entry->transform;
     if (kind != AS_SQUARES && kind != AS_SCALED && kind != AS_ROOTS) return SIMEXT_BAD_ARGUMENT;
-    simext_tally made = {rows, n_clusters, .width = ROUND_UP(n_clusters, DOUBLE_LANES)};
-    *tally = TAKE(&made.memory, simext_tally, 1);
-    made.squares = TAKE_ZEROS(&made.memory, double, n_clusters);
+    running_sums made = {rows, n_clusters, .width = ROUND_UP(n_clusters, DOUBLE_LANES)};
+    const int64_t n_cells = rows->n_columns * made.width;
+    *sums = TAKE(&made.memory, running_sums, 1);
+    made.sizes = TAKE_ZEROS(&made.memory, sum_sizes, n_clusters);
     made.labels = TAKE(&made.memory, int32_t, rows->n_rows);
-    made.memory.huge = rows->n_columns * made.width > 1 << 17;
-    made.table = TAKE_ZEROS(&made.memory, double, rows->n_columns *made.width);
+    made.movers = TAKE(&made.memory, int64_t, 2 * rows->n_rows);
+    made.starts = TAKE(&made.memory, int64_t, 2 * n_clusters + 2);
+    made.changes = adder_for(rows, &made.memory);
+    made.memory.huge = n_cells > MANY_CELLS;
+    made.table = TAKE_ZEROS(&made.memory, double, n_cells);
     if (made.memory.failed) {
         arena_free(&made.memory);
-        *tally = NULL;
+        *sums = NULL;
         return SIMEXT_NO_MEMORY;
     }
     memset(made.labels, -1, (size_t)rows->n_rows * sizeof *made.labels);
-    **tally = made;
+    **sums = made;
     return SIMEXT_OK;
 }
 
-void simext_tally_free(simext_tally *tally) {
-    if (tally) arena_free(&tally->memory);
+void simext_tally_free(running_sums *sums) {
+    if (sums) arena_free(&sums->memory);
 }
 
-static void add_row(simext_tally *tally, const row *x, int32_t label, double weight) {
-    double *restrict sums = tally->table + label, change = 0;
-    const int64_t width = tally->width;
-    for (int32_t j = 0; j < x->n; j++) {
-        double *sum = sums + x->columns[j] * width, added = weight * x->values[j];
-        change += added * (2 * *sum + added);
+/* A counting sort of the rows whose label changes. */
+static simext_status list_movers(running_sums *sums, const int64_t *labels) {
+    const int32_t k = sums->n_clusters;
+    int64_t *starts = sums->starts;
+    memset(starts, 0, (size_t)(2 * k + 2) * sizeof *starts);
+    for (int64_t i = 0; i < sums->rows->n_rows; i++) {
+        if (labels[i] == sums->labels[i]) continue;
+        if (labels[i] < 0 || labels[i] >= k) return SIMEXT_BAD_ARGUMENT;
+        starts[2 * labels[i] + 2]++;
+        if (sums->labels[i] >= 0) starts[2 * sums->labels[i] + 3]++;
+    }
+    for (int32_t i = 1; i < 2 * k + 2; i++) starts[i] += starts[i - 1];
+    for (int64_t i = 0; i < sums->rows->n_rows; i++) {
+        if (labels[i] == sums->labels[i]) continue;
+        sums->movers[starts[2 * labels[i] + 1]++] = i;
+        if (sums->labels[i] >= 0) sums->movers[starts[2 * sums->labels[i] + 2]++] = i;
+        sums->labels[i] = (int32_t)labels[i];
+    }
+    return SIMEXT_OK;
+}
+
+/* Adds the first n of sums->changes to one cluster. */
+static void apply_changes(running_sums *sums, int32_t cluster, int64_t n) {
+    const int32_t *columns = sums->changes.columns;
+    const int64_t width = sums->width, rounded_width = sums->rounded_width;
+    double squares = 0, cross = 0;
+    for (int64_t j = 0; j < n; j++) {
+        const int32_t later = columns[MIN(j + FETCH_AHEAD, n - 1)];
+        PREFETCH(sums->table + later * width + cluster);
+        double *sum = sums->table + columns[j] * width + cluster, added = sums->changes.sums[j];
+        squares += added * added;
+        cross += added * *sum;
         *sum += added;
+        if (!sums->rounded) continue;
+        PREFETCH(sums->rounded + later * rounded_width + cluster);
+        sums->rounded[columns[j] * rounded_width + cluster] = to_bfloat((float)(*sum * sums->unit));
     }
-    tally->squares[label] += change;
+    sum_sizes *sizes = sums->sizes + cluster;
+    *sizes = (sum_sizes){MAX(sizes->squares + (2 * cross + squares), 0), squares, cross};
 }
 
-simext_status simext_tally_move(simext_tally *tally, const int64_t *labels, const double *weights,
+simext_status simext_tally_move(running_sums *sums, const int64_t *labels, const double *weights,
                                 double *norms) {
-    if (!tally || !labels || !weights || !norms) return SIMEXT_BAD_ARGUMENT;
-    for (int64_t i = 0; i < tally->rows->n_rows; i++) {
-        if (labels[i] == tally->labels[i]) continue;
-        if (labels[i] < 0 || labels[i] >= tally->n_clusters) return SIMEXT_BAD_ARGUMENT;
-        row x = index_row(tally->rows, i);
-        for (int32_t j = 0; j < x.n; j++) {
-            const double *line = tally->table + x.columns[j] * (int64_t)tally->width;
-            PREFETCH(line + labels[i]);
-            PREFETCH(line + MAX(tally->labels[i], 0));
-        }
-        if (tally->labels[i] >= 0) add_row(tally, &x, tally->labels[i], -weights[i]);
-        add_row(tally, &x, tally->labels[i] = (int32_t)labels[i], weights[i]);
+    if (!sums || !labels || !weights || !norms) return SIMEXT_BAD_ARGUMENT;
+    TRY(list_movers(sums, labels));
+    for (int32_t c = 0; c < sums->n_clusters; c++) {
+        const int64_t *at = sums->starts + 2 * c;
+        add_rows(&sums->changes, sums->movers + at[0], at[1] - at[0], weights, 1);
+        add_rows(&sums->changes, sums->movers + at[1], at[2] - at[1], weights, -1);
+        apply_changes(sums, c, at[2] > at[0] ? collect_sums(&sums->changes) : 0);
+        norms[c] = sqrt(sums->sizes[c].squares);
     }
-    for (int32_t c = 0; c < tally->n_clusters; c++) norms[c] = sqrt(MAX(tally->squares[c], 0));
     return SIMEXT_OK;
 }
 
 /* A centre's sizes are those of a one-term row of its norm, whose value gives the scale too. */
-static simext_status size_centres(const simext_tally *tally, const double *norms, double *scales,
-                                  double *major, double *minor) {
-    for (int32_t c = 0, column = 0; c < tally->n_clusters; c++) {
-        double value = norms[c];
+simext_status scale_centres(const running_sums *sums, const double *norms, scaled_sums *centres,
+                            arena *memory) {
+    double **arrays[] = {&centres->scales, &centres->major, &centres->minor, &centres->sums,
+                         &centres->keys};
+    for (int i = 0; i < 5; i++) *arrays[i] = TAKE(memory, double, sums->width);
+    if (memory->failed) return SIMEXT_NO_MEMORY;
+    for (int32_t c = 0, column = 0; c < sums->n_clusters; c++) {
+        double value = norms[c], squares = sums->sizes[c].squares;
         row_sizes sizes;
         if (!isfinite(value)) return SIMEXT_NOT_FINITE;
-        TRY(transform_row(&tally->rows->scoring, value != 0, &column, &value, NULL, &sizes));
-        scales[c] = tally->squares[c] > 0 ? value / sqrt(tally->squares[c]) : 0;
-        major[c] = sizes.major;
-        minor[c] = sizes.minor;
+        TRY(transform_row(&sums->rows->scoring, value != 0, &column, &value, NULL, &sizes));
+        centres->scales[c] = squares > 0 ? value / sqrt(squares) : 0;
+        centres->major[c] = sizes.major;
+        centres->minor[c] = sizes.minor;
     }
     return SIMEXT_OK;
 }
 
-simext_status simext_tally_assign(const simext_tally *tally, const double *norms,
+int32_t closest_centre(const running_sums *sums, const scaled_sums *centres, const row *x,
+                       double *score) {
+    const scorer *scoring = &sums->rows->scoring;
+    const int32_t k = sums->n_clusters;
+    double *products = centres->sums, *keys = centres->keys;
+    scoring->kernels->kmeans->table_sums(sums->table, sums->width, x, products);
+    for (int32_t c = 0; c < k; c++) products[c] *= centres->scales[c];
+    finish(scoring, k, (double *[]){products, products}, x->sizes, centres->major, centres->minor,
+           keys);
+    double second;
+    int32_t best = highest_two(keys, k, &second);
+    bool in_doubt = scoring->entry->stable && -second <= cancellation_limit(scoring->entry, x);
+    *score = in_doubt ? NAN : scoring->sign * keys[best];
+    return best;
+}
+
+simext_status simext_tally_assign(const running_sums *sums, const double *norms,
                                   const simext_queries *queries, int64_t *labels, double *scores) {
     const simext_index *source;
-    if (!tally || !norms || !queries || queries->rows || !labels || !scores)
+    if (!sums || !norms || !queries || queries->rows || !labels || !scores)
         return SIMEXT_BAD_ARGUMENT;
-    TRY(open_queries(tally->rows, queries, &source));
-    const scorer *scoring = &source->scoring;
-    const int32_t k = tally->n_clusters, width = tally->width;
+    TRY(open_queries(sums->rows, queries, &source));
     arena memory = {0};
-    double *sums = TAKE(&memory, double, width), *keys = TAKE(&memory, double, k);
-    double *scales = TAKE(&memory, double, k), *major = TAKE(&memory, double, k),
-           *minor = TAKE(&memory, double, k);
-    simext_status status =
-        memory.failed ? SIMEXT_NO_MEMORY : size_centres(tally, norms, scales, major, minor);
+    scaled_sums centres;
+    simext_status status = scale_centres(sums, norms, &centres, &memory);
     for (int64_t q = queries->begin; !status && q < queries->end; q++) {
         row x = index_row(source, q);
-        scoring->kernels->kmeans->table_sums(tally->table, width, &x, sums);
-        for (int32_t c = 0; c < k; c++) sums[c] *= scales[c];
-        finish(scoring, k, (double *[]){sums, sums}, x.sizes, major, minor, keys);
-        double highest = keys[0], second = -INFINITY;
-        int32_t best = 0;
-        for (int32_t c = 1; c < k; c++) {
-            double lower = MIN(keys[c], highest);
-            second = MAX(second, lower);
-            best = keys[c] > highest ? c : best;
-            highest = MAX(keys[c], highest);
-        }
-        *labels++ = best;
-        *scores++ = scoring->entry->stable && -second <= cancellation_limit(scoring->entry, &x)
-                        ? NAN
-                        : scoring->sign * highest;
+        *labels++ = closest_centre(sums, &centres, &x, scores++);
         if (is_raised(queries->cancel)) status = SIMEXT_CANCELLED;
     }
     arena_free(&memory);
