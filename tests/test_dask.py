@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from brute_force import random_rows
 from conftest import spread
+from dask.sizeof import sizeof
 from numpy.testing import assert_allclose, assert_array_equal
+from test_kmeans import block_of, topics
 
 import simext
 
@@ -56,6 +58,30 @@ def test_k_means_from_a_sample(client):
         client.gather(simext.dask.kmeans(spread(client, rows, 4), 3, random_state=0).labels)
     )
     assert simext.metrics.adjusted_rand_index(np.arange(900) % 3, labels) == 1
+
+
+def test_k_means_finds_its_number_of_clusters(client):
+    rows, labels = topics([100] * 4, noise=0.3)
+    found = simext.dask.kmeans(spread(client, rows, 4), "auto", random_state=0)
+    assert found.centres.shape[0] == 4
+    assert simext.metrics.nmi(labels, np.concatenate(client.gather(found.labels))) > 0.97
+
+
+def test_k_means_blocks_stay_on_their_workers(client):
+    rows = topics([2000] * 8, length=100)[0]
+    block = block_of(rows, "cosine")
+    assert sizeof(block) > 2 * rows.data.nbytes
+
+    def arrivals(dask_worker):
+        return [
+            size for entry in dask_worker.transfer_incoming_log for size in entry["keys"].values()
+        ]
+
+    blocks = client.scatter([rows[i::4] for i in range(4)])
+    client.run(lambda dask_worker: dask_worker.transfer_incoming_log.clear())
+    simext.dask.kmeans(blocks, 4, init=rows[100:104], max_iter=10, tol=0)
+    moved = [size for sizes in client.run(arrivals).values() for size in sizes]
+    assert max(moved) < rows.data.nbytes / 4
 
 
 def test_a_worker_killed_mid_run(client, tmp_path):

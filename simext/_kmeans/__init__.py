@@ -1,1 +1,1 @@
-"""k-means without scikit-learn, for the estimator, the studies and Dask."""
+"""k-means without scikit-learn. The estimator, the command and Dask all come in through fit.py."""

@@ -7,24 +7,26 @@ means alike. Each measure names the rule that suits it.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from simext import _core
 from simext._base.threads import count_threads, run_blocks
 from simext._matrix import MAX_COLUMNS, Array, Matrix, stack
-from simext._measures import Measure
-from simext._measures.interface import Queries
+from simext._measures import Measure, as_measure
+from simext._measures.interface import Queries, Rows, Scorer
 from simext._search.engine import PER_VALUE, build_parts
+from simext._search.functions import pairwise
 
 # A cut centre keeps this many times the average row's terms. Longer ones drift towards the common
 # words, and shorter ones miss too many rows.
 CUT_LENGTHS, SHORTEST_CUT = 3, 100
+DOT = as_measure("dot")
 
 
 class Rule(NamedTuple):
-    holder: str = "dot"  # the measure whose transform gives the values to add up
+    holder: Measure = DOT  # the measure whose transform gives the values to add up
     unit_rows: bool = False  # each row counts with norm 1
     cut: bool = False  # only the heaviest terms are kept
     power: int = 1  # the sums are raised to this
@@ -35,7 +37,7 @@ class Rule(NamedTuple):
 RULES = {
     "mean": Rule(),
     "direction": Rule(unit_rows=True, norm=2),
-    "roots": Rule("isc", power=2, norm=1),
+    "roots": Rule(as_measure("isc"), power=2, norm=1),
     "cut": Rule(cut=True, norm=1),
 }
 
@@ -45,32 +47,37 @@ def choose_rule(centre: str, measure: Measure) -> Rule:
     if name not in RULES:
         raise ValueError(f"centre must be auto or one of {', '.join(RULES)}, not {name!r}")
     # These rules add up the very values that their measures score, so one copy of the rows serves.
-    if measure.built_in and name == measure.centre != "cut":
-        return RULES[name]._replace(holder=measure.name, own=True)
+    if measure.built_in and name == as_measure(measure.name).centre != "cut":
+        return RULES[name]._replace(holder=measure, own=True)
     return RULES[name]
 
 
-def whole_rows(scorer: Any, matrix: Matrix, n_jobs: int | None) -> Any:
+def whole_rows(scorer: Scorer, matrix: Matrix, n_jobs: int | None) -> Rows:
     """The matrix as one set of query rows."""
     return scorer.concatenate(build_parts(scorer, matrix, None, n_jobs, count_threads(n_jobs)))
 
 
-class Adder:
-    """Adds up groups of a matrix's rows, after the transform of the measure named `holder`."""
+def by_group(labels: Array, n_groups: int) -> tuple[Array, Array]:
+    """The rows in the order of their groups, and where each group starts among them."""
+    members = np.argsort(labels.astype(np.min_scalar_type(n_groups)), kind="stable")
+    return members, np.cumsum(np.append(0, np.bincount(labels, minlength=n_groups)))
 
-    def __init__(self, matrix: Matrix, holder: str, n_jobs: int | None) -> None:
+
+class Adder:
+    """Adds up groups of a matrix's rows, after the transform of the built-in measure `holder`."""
+
+    def __init__(self, matrix: Matrix, holder: Measure, n_jobs: int | None) -> None:
         self.width, self.n_jobs = matrix.shape[1], n_jobs
         self.lengths = np.diff(matrix.indptr)
         self.used = None
         if self.width > 4 * len(matrix.values) + 1024:
             self.used, places = np.unique(matrix.indices, return_inverse=True)
             matrix = matrix._replace(indices=places, shape=(matrix.shape[0], len(self.used)))
-        self.scorer = _core.Scorer(holder, {})
-        self.rows = whole_rows(self.scorer, matrix, n_jobs)
+        self.scorer = holder.scorer()
+        self.rows = cast(_core.Rows, whole_rows(self.scorer, matrix, n_jobs))
 
     def sum(self, labels: Array, n_groups: int, weights: Array, max_terms: int) -> Matrix:
-        members = np.argsort(labels.astype(np.min_scalar_type(n_groups)), kind="stable")
-        starts = np.cumsum(np.append(0, np.bincount(labels, minlength=n_groups)))
+        members, starts = by_group(labels, n_groups)
         room = np.minimum(np.bincount(labels, self.lengths, n_groups), min(max_terms, self.width))
 
         def add(begin: int, end: int, _: object) -> Matrix:
@@ -117,13 +124,14 @@ class Members:
     """Rows from which centres are made by one rule."""
 
     def __init__(self, matrix: Matrix, weights: Array, rule: Rule, n_jobs: int | None) -> None:
-        self.weights = weights
+        self.weights, self.rule = weights, rule
         self.adder = Adder(matrix, rule.holder, n_jobs)
         has_sizes = rule.norm and rule.power == 1
         sizes = own_norms(self.adder.rows, rule.norm) if has_sizes else np.ones(len(weights))
         self.factors = weights / np.where(sizes > 0, sizes, 1) if rule.unit_rows else weights
-        # Cosine holds rows at a scale of its own, so its centres get norm 1.
-        self.size = float(weights.sum() if rule.holder == "cosine" else (sizes * weights).sum())
+        # A measure of unit rows holds them at a scale of its own, so its centres get norm 1.
+        unit = rule.holder.embedding == "unit"
+        self.size = float(weights.sum() if unit else (sizes * weights).sum())
         self.n_terms = float((own_norms(self.adder.rows, 0) * weights).sum()) if rule.cut else 0.0
 
     def totals(self, labels: Array, n_groups: int, cut: bool) -> Totals:
@@ -131,6 +139,9 @@ class Members:
         max_terms = _cut_length(self.n_terms, self.weights.sum()) if cut else MAX_COLUMNS
         sums = self.adder.sum(labels, n_groups, self.factors, max_terms)
         return Totals(sums, np.bincount(labels, self.weights, n_groups), self.size, self.n_terms)
+
+    def centres(self, labels: Array, n_groups: int) -> Matrix:
+        return make_centres(self.totals(labels, n_groups, self.rule.cut), self.rule)
 
 
 def merge_totals(parts: list[Totals], cut: bool = False) -> Totals:
@@ -142,7 +153,7 @@ def merge_totals(parts: list[Totals], cut: bool = False) -> Totals:
     if len(parts) == 1 and np.diff(parts[0].sums.indptr).max() <= max_terms:
         return parts[0]
     labels = np.tile(np.arange(len(weights)), len(parts))
-    adder = Adder(stack([part.sums for part in parts]), "dot", None)
+    adder = Adder(stack([part.sums for part in parts]), DOT, None)
     sums = adder.sum(labels, len(weights), np.ones(len(labels)), max_terms)
     return Totals(sums, weights, sum(part.size for part in parts), n_terms)
 
@@ -157,6 +168,18 @@ def make_centres(totals: Totals, rule: Rule) -> Matrix:
     # Scaling makes up for a cut. Rows too full for one are not text, and their sizes matter.
     uncut = rule.cut and sums.shape[1] <= _cut_length(totals.n_terms, totals.weights.sum())
     if rule.norm and totals.size and not uncut:
-        rows = _core.Scorer("dot", {}).rows(sums, 0, sums.shape[0])
+        rows = cast(_core.Rows, DOT.scorer().rows(sums, 0, sums.shape[0]))
         divisors = own_norms(rows, rule.norm) * (totals.weights.sum() / totals.size)
     return sums._replace(values=sums.values / np.repeat(divisors, np.diff(sums.indptr)))
+
+
+def own_scores(
+    rows: Matrix, labels: Array, centres: Matrix, measure: Measure, n_jobs: int | None
+) -> Array:
+    """Each row's score with the centre of its own group."""
+    members, starts = by_group(labels, centres.shape[0])
+    scores = np.empty(len(labels))
+    for group, some in enumerate(np.split(members, starts[1:-1])):
+        centre = centres.slice(group, group + 1)
+        scores[some] = pairwise(rows.take(some), centre, measure, n_jobs=n_jobs)[:, 0]
+    return scores

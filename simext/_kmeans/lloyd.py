@@ -18,13 +18,15 @@ from simext._kmeans.centres import (
     merge_totals,
     whole_rows,
 )
-from simext._matrix import Array, Matrix, MatrixLike, as_matrix
+from simext._matrix import Array, Matrix
 from simext._measures import Measure
-from simext._measures.interface import Queries
+from simext._measures.interface import Queries, Rows
 from simext._search.engine import PER_PAIR
 
 # Most centre rules do not promise progress, so give up after this many passes without any.
 PATIENCE = 10
+# The core holds a value in 12 bytes, or in 20 under some measures.
+BYTES_PER_VALUE = 12
 
 
 def total_loss(measure: Measure, scores: Array, weights: Array) -> tuple[float, float]:
@@ -32,13 +34,6 @@ def total_loss(measure: Measure, scores: Array, weights: Array) -> tuple[float, 
     each = measure.to_loss(scores) ** (2 if measure.squared_loss else 1)
     finite = np.isfinite(each)
     return float(weights[~finite].sum()), float((each[finite] * weights[finite]).sum())
-
-
-def check_centres(init: MatrixLike, k: int, width: int) -> Matrix:
-    centres = as_matrix(init, "init")
-    if centres.shape != (k, width):
-        raise ValueError(f"init must have shape {(k, width)}, not {centres.shape}")
-    return centres
 
 
 class Assignment(NamedTuple):
@@ -68,12 +63,31 @@ class Block:
     def __reduce__(self) -> tuple[Any, ...]:
         return Block, (self.matrix, self.weights, self.measure, self.rule, self.n_jobs)
 
+    def __sizeof__(self) -> int:
+        """Dask weighs this when it chooses between moving a block and moving a task to it."""
+        held = BYTES_PER_VALUE * len(self.matrix.values) * (1 if self.shares_rows else 2)
+        return held + sum(array.nbytes for array in (*self.matrix[:3], self.weights))
+
+    def take(self, rows: Array) -> Block:
+        return Block(
+            self.matrix.take(rows), self.weights[rows], self.measure, self.rule, self.n_jobs
+        )
+
+    def sample(self, n: int, random: np.random.RandomState) -> Array:
+        """Up to n of the usable rows, in order."""
+        usable = self.usable()
+        return usable if len(usable) <= n else np.sort(random.choice(usable, n, replace=False))
+
+    def usable(self) -> Array:
+        """The rows with any weight and terms."""
+        return np.flatnonzero((self.weights > 0) & (np.diff(self.matrix.indptr) > 0))
+
     def assign(self, centres: Matrix) -> Assignment:
         rows = self.scorer.rows(centres, 0, centres.shape[0])
         rows.prepare(_core.EVERY_ROW)
         return self.in_blocks(rows.assign, self.queries, centres.shape[0])
 
-    def in_blocks(self, assign: Callable[..., None], queries: Any, k: int) -> Assignment:
+    def in_blocks(self, assign: Callable[..., None], queries: Rows | None, k: int) -> Assignment:
         n = len(self.weights)
         labels, scores = np.empty(n, np.int64), np.empty(n)
 
@@ -92,9 +106,8 @@ class Block:
         return np.concatenate([loss, [moved.sum()], np.bincount(now.labels, self.weights, k)])
 
     def worst(self, now: Assignment, n: int) -> list[tuple[float, int, int, float]]:
-        """(key, row, label, weight) of the n rows with any weight and terms that fit worst."""
-        usable = np.flatnonzero((self.weights > 0) & (np.diff(self.matrix.indptr) > 0))
-        keys = self.measure.sign * now.scores
+        """(key, row, label, weight) of the n usable rows that fit worst."""
+        usable, keys = self.usable(), self.measure.sign * now.scores
         rows = usable[np.argsort(keys[usable], kind="stable")[:n]]
         return [(keys[row], row, now.labels[row], self.weights[row]) for row in rows]
 
@@ -105,31 +118,42 @@ class Block:
 class Shortcut:
     """Passes that never make the centres, for measures whose centre is a multiple of a sum."""
 
-    # Past this the dense table costs more memory than it is worth.
-    MAX_CLUSTERS = 64
+    # Past this many cells for each stored value, the dense table costs more than it is worth.
+    MAX_CELLS = 16
+    # The most that the core takes.
+    MAX_CLUSTERS = 65_536
 
     @classmethod
-    def suits(cls, block: Block, k: int) -> bool:
-        narrow = 4 * block.matrix.shape[1] <= len(block.matrix.values)
-        return block.shares_rows and narrow and k <= cls.MAX_CLUSTERS
+    def of(cls, block: Block, k: int) -> Shortcut | None:
+        small = block.matrix.shape[1] * max(k, 32) <= cls.MAX_CELLS * len(block.matrix.values)
+        return cls(block, k) if block.shares_rows and small and k <= cls.MAX_CLUSTERS else None
 
     def __init__(self, block: Block, k: int) -> None:
         self.block, self.k = block, k
-        self.sums = _core.RunningSums(block.queries, k)
+        self.sums = _core.RunningSums(block.members.adder.rows, k)
+        # Under these the centre is the best that there is, so no pass is worse than the last. The
+        # passes then need no scores, and can skip rows.
+        descends = block.measure.squared_loss or block.measure.embedding in ("unit", "roots")
+        self.bounded = _core.BoundedPasses(self.sums, block.members.factors) if descends else None
 
     def step(self, labels: Array) -> Assignment | None:
         """The assignment to these labels' centres, or None if rounding could have changed it."""
         block, norms = self.block, np.empty(self.k)
         weights = np.bincount(labels, block.weights, self.k)
-        self.sums.move(labels, block.members.factors, norms)
         if not weights.all():
             return None
+        self.sums.move(labels, block.members.factors, norms)
         norms = (
             np.full(self.k, block.members.size / weights.sum())
             if block.rule.norm
             else norms / weights
         )
-        found = block.in_blocks(partial(self.sums.assign, norms), None, self.k)
+        if self.bounded:
+            self.bounded.follow(norms)
+            found = block.in_blocks(self.bounded.assign, None, self.k)
+        # Refilling an empty cluster takes scores.
+        if not self.bounded or not np.bincount(found.labels, block.weights, self.k).all():
+            found = block.in_blocks(partial(self.sums.assign, norms), None, self.k)
         return None if np.isnan(found.scores).any() else found
 
 
@@ -216,12 +240,14 @@ def run_lloyd(
     now = runner.keep(Block.assign, centres=first_centres)
     latest = best = summed_up(now, now, first_centres)
     best_iter = 0
+    # Passes that give no scores are compared by their empty clusters alone.
+    compared = slice(1 if shortcut and shortcut.bounded else None)
     with progress_bar(progress, max_iter, "passes") as advance:
         for n_iter in range(1, max_iter + 1):
             before, moves = latest.assignments, _refill(runner, latest.assignments, latest.sizes)
             quick = shortcut.step(before[0].after(moves[0])) if shortcut else None
             latest = summed_up([quick], before, None) if quick else full_pass(before, moves)
-            if n_iter == 1 or latest.badness <= best.badness:
+            if n_iter == 1 or latest.badness[compared] <= best.badness[compared]:
                 best, best_iter, best_source = latest, n_iter, (before, moves)
             advance(1)
             if latest.moved <= tol * latest.sizes.sum() or n_iter - best_iter >= PATIENCE:

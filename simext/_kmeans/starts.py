@@ -1,4 +1,4 @@
-"""First centres for k-means."""
+"""First centres for k-means, from single rows."""
 
 from __future__ import annotations
 

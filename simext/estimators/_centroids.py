@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -15,30 +14,25 @@ from sklearn.base import (
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 
-from simext._base.checks import check_k
 from simext._base.memory import allocate
-from simext._kmeans.centres import Members, choose_rule, make_centres
-from simext._kmeans.lloyd import Block, LocalRunner, Shortcut, check_centres, run_lloyd, total_loss
-from simext._kmeans.starts import Seeder
+from simext._base.public import public
+from simext._index import Index
+from simext._kmeans.centres import Members, choose_rule
+from simext._kmeans.fit import Settings, fit, warn_of_empty_clusters
+from simext._kmeans.lloyd import total_loss
 from simext._matrix import Array, Matrix, MatrixLike
-from simext._measures import Measure, MeasureLike, as_measure
+from simext._measures import MeasureLike, as_measure
 from simext._search.functions import pairwise, top_k
-from simext._search.votes import commonest
-from simext.estimators._base import MeasureEstimator
+from simext._search.votes import NOBODY, Voters, commonest
+from simext.estimators._base import MeasureEstimator, are_points
 
 
-class CentreEstimator(MeasureEstimator):
-    centres_: Any
-    measure_: Measure
-    n_jobs: int | None
+@public
+class CentroidClassifier(ClassifierMixin, MeasureEstimator):
+    """Gives a row the class with the closest centre.
 
-    def _closest(self, rows: Matrix) -> tuple[Array, Array]:
-        labels, scores = top_k(rows, self.centres_, 1, self.measure_, n_jobs=self.n_jobs)
-        return labels[:, 0], scores[:, 0]
-
-
-class CentroidClassifier(ClassifierMixin, CentreEstimator):
-    """Gives a row the class with the closest centre; the most common class if it overlaps none.
+    A row that shares no term with any centre gets the most common class, and an empty centre is
+    nobody's closest, as in `KNeighborsClassifier`.
 
     Parameters
     ----------
@@ -59,6 +53,8 @@ class CentroidClassifier(ClassifierMixin, CentreEstimator):
     ['b']
     """
 
+    _voters: tuple[Any, ...] | None = None  # pickles made by 0.1.0 have none
+
     def __init__(
         self, measure: MeasureLike = "cosine", *, centre: str = "auto", n_jobs: int | None = None
     ) -> None:
@@ -72,48 +68,55 @@ class CentroidClassifier(ClassifierMixin, CentreEstimator):
         self.measure_.scorer().rows(rows, 0, len(labels))  # refuses rows that it cannot score
         rule = choose_rule(self.centre, self.measure_)
         members = Members(rows, np.ones(len(labels)), rule, self.n_jobs)
-        totals = members.totals(labels, len(self.classes_), rule.cut)
-        self.centres_ = make_centres(totals, rule).to_scipy()
-        self._default = commonest(labels)
+        centres = members.centres(labels, len(self.classes_))
+        self.centres_, self._default = centres.to_scipy(), commonest(labels)
+        self._voters = tuple(Voters.of(centres, self.measure_, self.n_jobs, are_points(X, rows)))
         return self
 
+    def _winners(self, rows: Matrix) -> Array:
+        voters = Voters(*self._voters or [Index(self.centres_, self.measure_)])
+        closest = voters.search(rows, 1, n_jobs=self.n_jobs).indices[:, 0]
+        return np.where(closest == NOBODY, self._default, closest)
+
     def predict(self, X: MatrixLike) -> Array:
-        labels, scores = self._closest(self._new_rows(X))
-        informed = self.measure_.is_evidence(scores, self.n_features_in_)
-        return self.classes_[np.where(informed, labels, self._default)]
+        winners = self._winners(self._new_rows(X))
+        return self.classes_[winners]
 
+    def decision_function(self, X: MatrixLike) -> Array:
+        """Each row's score with each centre, negated for a distance. The predicted one is highest.
 
-def check_settings(n_rows: int, n_clusters: int, max_iter: int, tol: float) -> int:
-    """Returns the number of clusters."""
-    check_k(max_iter, "max_iter")
-    if (k := check_k(n_clusters, "n_clusters")) > n_rows:
-        raise ValueError(f"n_samples={n_rows} is too few rows for n_clusters={k}")
-    if not tol >= 0:
-        raise ValueError(f"tol must be at least 0, not {tol!r}")
-    return k
-
-
-def warn_of_empty_clusters(sizes: Array, measure: Measure) -> None:
-    if not sizes.all():
-        warnings.warn(
-            f"found only {np.count_nonzero(sizes)} distinct clusters of the {len(sizes)} asked "
-            f"for; X may have too few rows that differ under {measure}",
-            ConvergenceWarning,
-            stacklevel=3,
+        With two classes it is one number a row: the second's lead over the first.
+        """
+        rows = self._new_rows(X)
+        scores = pairwise(rows, self.centres_, self.measure_, n_jobs=self.n_jobs)
+        # Infinity counts as twice the row's largest score, since a huge one defeats calibration.
+        limits = 2 * np.max(
+            abs(scores), axis=1, where=np.isfinite(scores), initial=1, keepdims=True
         )
+        scores = np.clip(self.measure_.sign * scores, -limits, limits)
+        # Ties, and rows with no terms, are settled by one ulp.
+        winners = np.arange(len(scores)), self._winners(rows)
+        won = scores[winners]
+        np.minimum(scores, np.nextafter(won, -np.inf)[:, None], out=scores)
+        scores[winners] = won
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
 
-class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, CentreEstimator):
+@public
+class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, MeasureEstimator):
     """k-means under any measure. One seed gives one result at any number of threads.
 
     Parameters
     ----------
-    n_clusters : int
+    n_clusters : int or "auto"
+        "auto" counts the communities in the rows' neighbour graph, up to 100.
     measure : str or Measure
-    init : "k-means++", "random" or a matrix of centres
+    init : "auto", "graph", "k-means++", "random" or a matrix of centres
+        "graph" starts from a spectral clustering of the neighbour graph. "auto" is that, or
+        "k-means++" for rows that are at least half filled, which are not text.
     n_init : int or "auto"
-        Starts, of which the one with the least inertia is kept. "auto" is 3, or 1 from given
-        centres.
+        Starts, of which the one with the least inertia is kept. "auto" is 1 from the graph or
+        from given centres, and otherwise 3.
     max_iter : int
         The most passes in a start. The best pass is kept, which need not be the last.
     tol : float
@@ -121,12 +124,17 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ce
     random_state : int, RandomState or None
     centre : str
         "auto" is the rule that suits the measure, and "mean" the plain mean.
+    bottleneck : bool
+        Ends by moving rows one at a time under the information bottleneck, which reads only which
+        terms a row has. A row's centre need not then be its closest, so `predict` may differ from
+        `labels_`.
     n_jobs : int, optional
     progress : bool
 
     Attributes
     ----------
     labels_ : array
+    n_clusters_ : int
     centres_ : sparse array, one row for each cluster
     cluster_centers_ : the same, dense
     inertia_ : float
@@ -141,17 +149,20 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ce
     True
     """
 
+    bottleneck = False  # for pickles made by 0.1.0
+
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int | str = 8,
         measure: MeasureLike = "cosine",
         *,
-        init: str | MatrixLike = "k-means++",
+        init: str | MatrixLike = "auto",
         n_init: int | str = "auto",
         max_iter: int = 100,
         tol: float = 1e-4,
         random_state: Any = None,
         centre: str = "auto",
+        bottleneck: bool = False,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> None:
@@ -163,50 +174,29 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ce
         self.tol = tol
         self.random_state = random_state
         self.centre = centre
+        self.bottleneck = bottleneck
         self.n_jobs = n_jobs
         self.progress = progress
 
     def fit(self, X: MatrixLike, y: object = None, sample_weight: Any = None) -> Self:
         rows = self._training_rows(X)
-        k = check_settings(rows.shape[0], self.n_clusters, self.max_iter, self.tol)
+        settings = Settings(**{name: getattr(self, name) for name in Settings._fields})
         measure = as_measure(self.measure).fitted(rows)
-        rule = choose_rule(self.centre, measure)
-        block = Block(rows, _weights(sample_weight, rows.shape[0]), measure, rule, self.n_jobs)
-        starts = self._first_centres(block, k)
-        shortcut = Shortcut(block, k) if Shortcut.suits(block, k) else None
-        best, centres, self.n_iter_ = min(
-            (
-                run_lloyd(
-                    LocalRunner(block),
-                    start,
-                    rule,
-                    self.max_iter,
-                    self.tol,
-                    self.progress,
-                    shortcut,
-                )
-                for start in starts
-            ),
-            key=lambda outcome: outcome[0].badness,
-        )
-        warn_of_empty_clusters(best.sizes, measure)
-        self.measure_, self.centres_, self.labels_ = (
-            measure,
-            centres.to_scipy(),
-            best.assignments[0].labels,
-        )
-        self.inertia_, self._n_features_out = float(best.loss[1]), k
+        weights = _weights(sample_weight, rows.shape[0])
+        found = fit(rows, measure, settings, check_random_state(self.random_state), weights)
+        warn_of_empty_clusters(found.sizes, measure, ConvergenceWarning)
+        self.measure_, self.centres_ = measure, found.centres.to_scipy()
+        self.labels_, self.inertia_, self.n_iter_ = found.labels, found.inertia, found.n_iter
+        self._n_features_out = len(found.sizes)
         return self
 
-    def _first_centres(self, block: Block, k: int) -> list[Matrix]:
-        n_init = 3 if self.n_init == "auto" else check_k(self.n_init, "n_init")
-        if not isinstance(self.init, str):
-            return [check_centres(self.init, k, self.n_features_in_)]
-        seeder = Seeder(block, check_random_state(self.random_state))
-        ways = {"k-means++": seeder.spread_rows, "random": seeder.random_rows}
-        if self.init not in ways:
-            raise ValueError(f"init must be k-means++, random or a matrix, not {self.init!r}")
-        return [ways[self.init](k) for _ in range(n_init)]
+    @property
+    def n_clusters_(self) -> int:
+        return self.centres_.shape[0]
+
+    def _closest(self, rows: Matrix) -> tuple[Array, Array]:
+        labels, scores = top_k(rows, self.centres_, 1, self.measure_, n_jobs=self.n_jobs)
+        return labels[:, 0], scores[:, 0]
 
     @property
     def cluster_centers_(self) -> Array:
