@@ -102,28 +102,47 @@ static double find_lead(bounded_passes *passes, int64_t i, const row *x, float *
     return highs[best] - 2 * errors[best] - second;
 }
 
+/* Takes the last move off each row's lead, and lists the rows that have none left. */
+static int64_t shrink_leads(bounded_passes *passes, int64_t begin, int64_t end, int64_t *unsure) {
+    int64_t n = 0;
+    for (int64_t i = begin; i < end; i++) {
+        const int32_t leader = passes->leaders[i];
+        passes->leads[i] -= passes->lengths[i] * (passes->drifts[leader] + passes->most_drift) +
+                            (passes->rises[leader] - passes->least_rise);
+        unsure[n] = i;
+        n += !(passes->leads[i] > 0);
+    }
+    return n;
+}
+
+static void fetch_lines(const running_sums *sums, int64_t i) {
+    const row x = index_row(sums->rows, i);
+    const int64_t width = sums->rounded_width;
+    for (int32_t j = 0; j < x.n; j++)
+        prefetch_span(sums->rounded + x.columns[j] * width, (size_t)width * sizeof(bfloat));
+}
+
 simext_status bounded_assign(bounded_passes *passes, const simext_queries *queries, int64_t *labels,
                              double *scores) {
     const running_sums *sums = passes->sums;
+    const int64_t begin = queries->begin, n_rows = queries->end - begin;
     arena memory = {0};
     float *products = TAKE(&memory, float, sums->rounded_width);
+    int64_t *unsure = TAKE(&memory, int64_t, n_rows);
     scaled_sums centres;
     simext_status status = scale_centres(sums, passes->norms, &centres, &memory);
-    for (int64_t i = queries->begin; !status && i < queries->end; i++) {
-        const int32_t leader = passes->leaders[i];
-        double score = 0, lead = passes->leads[i];
-        lead -= passes->lengths[i] * (passes->drifts[leader] + passes->most_drift) +
-                (passes->rises[leader] - passes->least_rise);
-        if (!(lead > 0)) {
-            const row x = index_row(sums->rows, i);
-            lead = find_lead(passes, i, &x, products, centres.keys, centres.sums);
-            if (!(lead > 0)) passes->leaders[i] = closest_centre(sums, &centres, &x, &score);
-            if (is_raised(queries->cancel)) status = SIMEXT_CANCELLED;
-        }
-        passes->leads[i] = lead;
-        *labels++ = passes->leaders[i];
-        *scores++ = isnan(score) ? score : 0;
+    const int64_t n = status ? 0 : shrink_leads(passes, begin, queries->end, unsure);
+    memset(scores, 0, (size_t)n_rows * sizeof *scores);
+    for (int64_t u = 0; !status && u < n; u++) {
+        const int64_t i = unsure[u];
+        const row x = index_row(sums->rows, i);
+        if (u + 1 < n) fetch_lines(sums, unsure[u + 1]);
+        passes->leads[i] = find_lead(passes, i, &x, products, centres.keys, centres.sums);
+        if (!(passes->leads[i] > 0))
+            passes->leaders[i] = closest_centre(sums, &centres, &x, scores + (i - begin));
+        if (is_raised(queries->cancel)) status = SIMEXT_CANCELLED;
     }
+    for (int64_t i = 0; i < n_rows; i++) labels[i] = passes->leaders[begin + i];
     arena_free(&memory);
     return status;
 }

@@ -11,7 +11,7 @@ typedef struct bounded_passes bounded_passes;
 simext_status bounded_create(simext_tally *sums, const double *weights, bounded_passes **passes);
 /* Call once after each move, with the centres' norms; then assign every row once. */
 void bounded_follow(bounded_passes *passes, const double *norms);
-/* A score is NaN where simext_tally_assign's might be, and otherwise 0. Threads may call it at once
+/* A score only tells, by being NaN, that the label is in doubt. Threads may call it at once
  * for different rows. */
 simext_status bounded_assign(bounded_passes *passes, const simext_queries *queries, int64_t *labels,
                              double *scores);
