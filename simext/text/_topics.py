@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -50,7 +51,8 @@ def find_languages(texts: Sequence[str]) -> list[str]:
 def stop_words_for(languages: Sequence[str]) -> dict[str, Any]:
     """The options for terms that suit these languages; with none, the usual ones."""
     lists = (language_stop_words(LONGER_LISTS.get(name, name)) for name in languages)
-    words = [word for listed in lists for word in listed]
+    # In pieces, since finding whole phrases such as "isn't" takes longer than all the rest.
+    words = re.findall(r"[^\s'’.^-]+", " ".join(word for listed in lists for word in listed))
     return {"stop_words": words, "language": languages[0]} if languages else {}
 
 
