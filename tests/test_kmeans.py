@@ -293,7 +293,7 @@ def test_odd_graphs(k, measure):
 def test_rows_of_no_weight_do_not_count():
     rows, labels = topics([100] * 4, noise=0.3)
     model = simext.KMeans("auto", bottleneck=True, random_state=0)
-    model.fit(rows, sample_weight=labels < 3)
+    model.fit(rows, sample_weight=np.repeat(labels < 3, 2).astype(float)[::2])
     assert model.n_clusters_ == 3 and nmi(labels[:300], model.labels_[:300]) > 0.97
 
 

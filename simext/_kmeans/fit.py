@@ -98,7 +98,7 @@ def fit(
 ) -> Fitted:
     """The measure's corpus statistics are already fixed."""
     k = settings.check(rows.shape[0])
-    weights = np.ones(rows.shape[0]) if weights is None else weights
+    weights = np.ones(rows.shape[0]) if weights is None else np.ascontiguousarray(weights)
     block = Block(rows, weights, measure, choose_rule(settings.centre, measure), settings.n_jobs)
     starter = Starter(block, k, settings, random)
     found = _best_run(block, starter.first_centres(), settings)

@@ -31,12 +31,12 @@ FIRST_STEPS, LAST_STEPS = 10, 4
 # A direction that holds less than this share of the points' variance is only rounding.
 RIDGE = 1e-9
 # Two groups are one community if they have the first share of the links that chance would give
-# them in the whole graph, as modularity has it; or the second of what it would among the two alone.
+# them in the whole graph, as in modularity; or the second of what it would among the two alone.
 # Without the second, a topic that holds most of the rows is split at random.
-RESOLUTION, PAIR_RESOLUTION = 0.9, 0.4
+RESOLUTION, PAIR_RESOLUTION = 0.8, 0.5
 # A community is a stray knot, and is not counted, if it has under this share of the average one's
 # links and under this share of all.
-KNOT_OF_AVERAGE, KNOT_OF_ALL = 0.4, 0.03
+KNOT_OF_AVERAGE, KNOT_OF_ALL = 0.2, 0.03
 COSINE = as_measure("cosine")
 
 

@@ -12,7 +12,7 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_random_state
 
 from simext._base.memory import allocate
 from simext._base.public import public
@@ -24,6 +24,7 @@ from simext._matrix import Array, Matrix, MatrixLike
 from simext._measures import MeasureLike, as_measure
 from simext._search.functions import pairwise, top_k
 from simext._search.votes import NOBODY, Voters, commonest
+from simext._svm.costs import check_row_weights
 from simext.estimators._base import MeasureEstimator, are_points
 
 
@@ -182,7 +183,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Me
         rows = self._training_rows(X)
         settings = Settings(**{name: getattr(self, name) for name in Settings._fields})
         measure = as_measure(self.measure).fitted(rows)
-        weights = _weights(sample_weight, rows.shape[0])
+        weights = check_row_weights(sample_weight, rows.shape[0])
         found = fit(rows, measure, settings, check_random_state(self.random_state), weights)
         warn_of_empty_clusters(found.sizes, measure, ConvergenceWarning)
         self.measure_, self.centres_ = measure, found.centres.to_scipy()
@@ -214,18 +215,6 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Me
     def score(self, X: MatrixLike, y: object = None, sample_weight: Any = None) -> float:
         """The negated inertia of X; -inf if a row with terms is infinitely far from all centres."""
         rows = self._new_rows(X)
-        scores, weights = self._closest(rows)[1], _weights(sample_weight, rows.shape[0])
+        scores, weights = self._closest(rows)[1], check_row_weights(sample_weight, rows.shape[0])
         lost = np.isinf(scores) & (weights > 0) & (np.diff(rows.indptr) > 0)
         return -np.inf if lost.any() else -total_loss(self.measure_, scores, weights)[1]
-
-
-def _weights(given: Any, n: int) -> Array:
-    if given is None:
-        return np.ones(n)
-    given = np.full(n, given) if np.isscalar(given) else given
-    weights = check_array(
-        given, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight"
-    )
-    if weights.shape != (n,) or weights.min() < 0 or not weights.any():
-        raise ValueError(f"sample_weight must be {n} weights, none negative and not all zero")
-    return weights

@@ -19,9 +19,7 @@ SAMPLE_TEXTS, SAMPLE_CHARACTERS = 500, 1000
 # A language's stop words are 15% to 50% of its text, and under 1% of another's. A few words that
 # happen to be on a list do not make a language.
 LEAST_SHARE, FEWEST_WORDS = 0.03, 5
-# These lists hold the English one, and would always beat it.
-SUPERSETS = ("english-extended", "hinglish")
-# Words such as "also" and "would" may matter to a search, but never to a topic.
+# Words such as "could" and "never" may matter to a search, but not to a topic.
 LONGER_LISTS = {"english": "english-extended"}
 # A term of one text links it to no other, and one that nearly all have is boilerplate. In a small
 # corpus such terms may be all that there is.
@@ -36,7 +34,7 @@ def find_languages(texts: Sequence[str]) -> list[str]:
     counts = column_totals(parts, of_values=True)
     # Single letters are on many lists, and in every kind of text.
     left = {word: n for word, n in zip(vocabulary.names(), counts, strict=True) if word[1:]}
-    names = [name for name in shipped("stopwords").namelist() if name not in SUPERSETS]
+    names = [name for name in shipped("stopwords").namelist() if name not in LONGER_LISTS.values()]
     found: list[str] = []
     while True:
         seen = {name: left.keys() & language_stop_words(name) for name in names}
@@ -51,7 +49,7 @@ def find_languages(texts: Sequence[str]) -> list[str]:
 def stop_words_for(languages: Sequence[str]) -> dict[str, Any]:
     """The options for terms that suit these languages; with none, the usual ones."""
     lists = (language_stop_words(LONGER_LISTS.get(name, name)) for name in languages)
-    # In pieces, since finding whole phrases such as "isn't" takes longer than all the rest.
+    # In pieces, since finding whole phrases such as "isn't" is slow.
     words = re.findall(r"[^\s'’.^-]+", " ".join(word for listed in lists for word in listed))
     return {"stop_words": words, "language": languages[0]} if languages else {}
 
