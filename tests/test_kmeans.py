@@ -361,4 +361,8 @@ def test_clustering_quality(large, name, least):
         for measure in PAPER_MEASURES
     }
     assert min(scores.values()) >= least, scores
-    assert scores["cosine"] >= nmi(corpus.labels, cluster.KMeans(k, random_state=0).fit_predict(X))
+    ours, theirs = (
+        sum(nmi(corpus.labels, model(k, random_state=seed).fit_predict(X)) for seed in range(5))
+        for model in (simext.KMeans, cluster.KMeans)
+    )
+    assert ours >= theirs
