@@ -1,15 +1,11 @@
-"""Writes the tables of docs/papers.md and docs/classifying.md. Needs SIMEXT_CORPORA."""
+"""Writes the tables of docs/papers.md. Needs SIMEXT_CORPORA."""
 
 import os
 from functools import cache
 
-import numpy as np
 import pandas as pd
 import paper_figures
 from pages import fill
-from sklearn import cluster
-from sklearn.model_selection import train_test_split
-from sklearn.pipeline import make_pipeline
 from tabulate import tabulate
 
 import simext
@@ -28,27 +24,6 @@ def means(corpus, keys, metric="accuracy", **options):
         .groupby(keys, sort=False)[metric]
         .mean()
     )
-
-
-def knn_accuracy(corpus, weighting):
-    """On the corpus's own split, or else a stratified 70/30 one."""
-    texts, labels = np.array(corpus.texts, object), np.array(corpus.labels)
-    if corpus.splits:
-        train, test = (np.array(corpus.splits) == part for part in ("train", "test"))
-    else:
-        train, test = train_test_split(
-            np.arange(len(texts)), test_size=0.3, random_state=42, stratify=labels
-        )
-    model = make_pipeline(simext.TextVectorizer(weighting), simext.KNeighborsClassifier())
-    return model.fit(texts[train], labels[train]).score(texts[test], labels[test])
-
-
-def kmeans_nmi(corpus, X, model, *arguments):
-    runs = (
-        model(len(set(corpus.labels)), *arguments, random_state=seed).fit_predict(X)
-        for seed in range(5)
-    )
-    return np.mean([simext.metrics.nmi(corpus.labels, clusters) for clusters in runs])
 
 
 def both(*values):
@@ -119,26 +94,6 @@ def synonym():
     return rows, ["measure", *steps]
 
 
-def quality():
-    rows = []
-    for name in ("r8", "webkb", "bbc", "20ng"):
-        corpus = read(name)
-        X = simext.TextVectorizer().fit_transform(corpus.texts)
-        accuracies = [knn_accuracy(corpus, weighting) for weighting in ("sublinear", "entropy")]
-        rows.append(
-            [
-                name,
-                *map(
-                    both,
-                    accuracies
-                    + [kmeans_nmi(corpus, X, model) for model in (simext.KMeans, cluster.KMeans)],
-                ),
-            ]
-        )
-    return rows, ["corpus", "kNN accuracy", "with entropy weights", "k-means NMI", "scikit-learn's"]
-
-
 if __name__ == "__main__":
-    for table in (blab, stb, clustering, synonym, quality):
-        page = "classifying.md" if table is quality else "papers.md"
-        fill(page, table.__name__, tabulate(*table(), "github", disable_numparse=True))
+    for table in (blab, stb, clustering, synonym):
+        fill("papers.md", table.__name__, tabulate(*table(), "github", disable_numparse=True))
