@@ -43,7 +43,7 @@ def run(capsys, tmp_path, monkeypatch):
 
     def run(*arguments, **files):
         for name, content in files.items():
-            (tmp_path / name.replace("_", ".")).write_text(content, "utf-8")
+            (tmp_path / name.replace("_", ".")).write_text(content, "utf-8", newline="")
         try:
             status = main(list(map(str, arguments)))
         except SystemExit as stop:

@@ -242,5 +242,4 @@ def _merged(parts: list[Part]) -> list[Part]:
         first -= 1
     if first == len(parts) - 1:
         return parts
-    widest = parts[-1].matrix.slice(0, 0)
-    return [*parts[:first], Part(stack([widest, *(part.matrix for part in parts[first:])]))]
+    return [*parts[:first], Part(stack([part.matrix for part in parts[first:]]))]
