@@ -16,6 +16,8 @@ from pages import DOCS as DOCS
 from pages import fill as fill
 
 THREADS = 2
+# In seconds: a longer call is timed only once, and a longer peer is not weighed.
+RUN_ONCE, NOT_WEIGHED = 6, 20
 
 
 @dataclass
@@ -70,10 +72,10 @@ def measure(case):
     contenders = {
         name: call
         for name, call in case.peers.items()
-        if best[name] < min(max(1.5 * fastest, 0.02), 6)
+        if best[name] < min(max(1.5 * fastest, 0.02), RUN_ONCE)
     }
     deadline = time.perf_counter() + 1.5
-    for turn in range(60):
+    for turn in range(60 if best["ours"] < RUN_ONCE else 0):
         if turn >= 2 and time.perf_counter() > deadline:
             break
         for name, call in {"ours": case.ours, **contenders}.items():
@@ -91,5 +93,5 @@ def memory(case, row):
     """Ours, and that of the peer in a timed row unless it is too slow to run again."""
     if case.self_timed:
         return ""
-    theirs = peak_megabytes(case.peers[row["peer"]]) if row["peer_seconds"] < 10 else "-"
+    theirs = peak_megabytes(case.peers[row["peer"]]) if row["peer_seconds"] < NOT_WEIGHED else "-"
     return f"{peak_megabytes(case.ours)} / {theirs}"

@@ -18,6 +18,12 @@ for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(variable, None)
 os.environ["OMP_NUM_THREADS"] = "2"
 
+import classify_cases as classify
+import cluster_cases as cluster
+import dedupe_cases as dedupe
+import index_cases as index
+import match_cases as match
+import reading_cases as reading
 import search_cases as search
 import task_cases as tasks
 from harness import DOCS, duration, fill, measure, memory
@@ -35,14 +41,30 @@ GROUPS = {
         search.joins,
         search.indexes,
         search.threads,
+        index.growing,
+        index.bm25,
+        index.similar,
         tasks.vectorizers,
+        dedupe.ngrams,
+        dedupe.deduplicating,
+        match.matching,
+        match.matching_many,
+        classify.classifying,
+        classify.classifying_growth,
+        classify.kernel_machines,
         tasks.estimators,
-        tasks.kmeans,
+        cluster.clustering,
+        cluster.clustering_passes,
+        cluster.clustering_sentences,
         tasks.studies,
+        reading.reading,
+        reading.writing,
         tasks.commands,
         tasks.from_c,
     )
 }
+# The groups whose memory is measured too.
+WEIGHED = ("headline", "generated", "joins", "ngrams", "deduplicating")
 
 
 def cells(row):
@@ -63,7 +85,7 @@ def draw(results):
 
     rows = [
         (f"{'join: ' * (name == 'joins')}{row['job']}", row["peer_seconds"] / row["seconds"])
-        for name in ("headline", "generated", "varied", "joins")
+        for name in ("headline", "varied", "joins")
         for row in results[name]
     ]
     with rc_context(
@@ -85,9 +107,11 @@ def draw(results):
 def write(results):
     header = ["job", "simext", "against", "its time", "speed-up", "peak MB, each"]
     for name, rows in results.items():
-        table = tabulate(map(cells, rows), header, "github", disable_numparse=True)
+        width = 5 + (name in WEIGHED)
+        lines = [cells(row)[:width] for row in rows]
+        table = tabulate(lines, header[:width], "github", disable_numparse=True)
         fill("performance.md", name, f"### {GROUPS[name].__doc__}\n\n{table}")
-    if {"headline", "generated", "varied", "joins"} <= set(results):
+    if {"headline", "varied", "joins"} <= set(results):
         draw(results)
 
 
@@ -136,7 +160,7 @@ def main():
             if options.write:
                 write(results)  # now, in case a later group fails
     if options.write:
-        write(add_memory(results))
+        write(add_memory({name: results[name] for name in WEIGHED if name in results}))
 
 
 if __name__ == "__main__":

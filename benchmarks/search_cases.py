@@ -74,10 +74,13 @@ def headline():
     yield cosine("R8", tfidf("r8"), with_sklearn=True)
     yield cosine("20NG", tfidf("20ng"))
     yield cosine("20NG, all words", tfidf("20ng", None))
+    yield cosine("BBC", tfidf("bbc"))
     yield cosine("WordNet glosses", tfidf("glosses")[:20_000], tfidf("glosses"))
     words = tfidf("words", characters=True)
     yield cosine("WordNet words, character 3-grams", words[:20_000], words)
-    yield cosine("R8, AVX2", tfidf("r8"), isa="avx2")
+    yield cosine("a million sentences", tfidf("sentences")[:20_000], tfidf("sentences"))
+    all_words = tfidf("sentences", None)
+    yield cosine("the same, all words, 2,000 queries", all_words[:2000], all_words)
     yield cosine("20NG, AVX2", tfidf("20ng"), isa="avx2")
     yield cosine("20NG, portable", tfidf("20ng"), isa="portable")
 
@@ -88,7 +91,6 @@ def generated():
         yield cosine(f"{n:,} rows", zipf(n, width=5 * n), with_sklearn=n < 5000)
     for n in (100_000, 1_000_000):
         yield cosine(f"{n:,} rows, 20,000 queries", zipf(n)[:20_000], zipf(n))
-    yield cosine("1,000,000 rows, 10 queries", zipf(1_000_000)[:10], zipf(1_000_000))
     yield cosine("20,000 copies of 20 rows", zipf(1000)[np.arange(20_000) % 20])
     ties = normalize(sparse.hstack([np.ones((20_000, 1)), sparse.eye(20_000)], "csr", np.float32))
     yield cosine("20,000 rows that all tie", ties)
@@ -104,8 +106,6 @@ def varied():
     yield cosine("20NG, k = 100", news, k=100)
     yield cosine("20NG, k = 1,000", news, k=1000)
     yield cosine("20NG, one half against the other", news[1::2], news[::2])
-    yield cosine("20NG, 1 query", news[:1], news)
-    yield cosine("20NG, 100 queries", news[::189], news)
     yield cosine("20NG against 100 rows", news, news[::189])
     yield cosine("WebKB, counts", counts, unit=False)
     yield cosine("WebKB, binary", counts.sign(), unit=False)
@@ -116,8 +116,11 @@ def varied():
 
 
 def few_queries():
-    """One top-10 call with few queries against short rows"""
-    glosses = tfidf("glosses")
+    """One top-10 call with few queries"""
+    glosses, news, sentences = tfidf("glosses"), tfidf("20ng"), tfidf("sentences")
+    yield cosine("20NG, 1 query", news[:1], news)
+    yield cosine("20NG, 100 queries", news[::189], news)
+    yield cosine("a million sentences, 10 queries", sentences[:10], sentences)
     for n in (10, 100, 1000, 5000):
         yield cosine(
             f"WordNet glosses, {n:,} queries", glosses[:: glosses.shape[0] // n][:n], glosses
@@ -130,13 +133,10 @@ def stb(s):
 
 
 def measures():
-    """Top-10 on 20NG under each measure"""
+    """Top-10 on 20NG under other measures"""
     X = tfidf("20ng")
-    for measure in simext.measures():
-        if measure.name != "cosine":
-            yield Case(
-                measure.name, partial(top_k, X, measure=measure), {"our cosine": partial(top_k, X)}
-            )
+    for name in ("stb", "pdsm", "shared_surprisal"):
+        yield Case(name, partial(top_k, X, measure=name), {"our cosine": partial(top_k, X)})
     mine = simext.define_measure("mine", stb)
     yield Case(
         "stb by define_measure",
@@ -151,9 +151,9 @@ def measures():
         {"similaripy": peer},
         partial(same_best_scores, own_rows=True),
     )
-    model, some = NearestNeighbors(n_neighbors=10, metric="manhattan", n_jobs=THREADS), X[:2000]
+    model, some = NearestNeighbors(n_neighbors=10, metric="manhattan", n_jobs=THREADS), X[:500]
     yield Case(
-        "manhattan, 2,000 queries",
+        "manhattan, 500 queries",
         partial(top_k, some, X, measure="manhattan"),
         # It gives wrong distances for unsorted columns.
         {"scikit-learn": lambda: model.fit(X.sorted_indices()).kneighbors(some.sorted_indices())},
@@ -169,7 +169,7 @@ def tables():
             ("cosine", cosine_similarity),
             ("euclidean", euclidean_distances),
             ("manhattan", None),
-        ):
+        )[: 3 if name == "R8" else 1]:
             threaded = partial(
                 pairwise_distances, X.sorted_indices(), metric=measure, n_jobs=THREADS
             )
@@ -193,7 +193,7 @@ def tables():
 
 
 def joins():
-    """Self-join at cosine 0.8"""
+    """Self-join at 0.8"""
 
     def same_count(ours, theirs):
         return abs(sparse.triu(theirs > 0.8, 1).nnz - len(ours.rows)) <= 0.002 * len(ours.rows)
@@ -201,13 +201,27 @@ def joins():
     # The peers need a cap on each row's pairs; 100 loses none here.
     for name, X in (
         ("20NG", tfidf("20ng")),
-        ("WordNet words, character 3-grams", tfidf("words", characters=True)),
+        ("WordNet words' 3-grams", tfidf("words", characters=True)),
     ):
         yield Case(
-            name,
+            f"{name}, cosine",
             partial(simext.join, X, threshold=0.8, n_jobs=THREADS),
             product_peers(X, None, 100, 0.8),
             same_count,
+        )
+        jaccard = partial(
+            similaripy.jaccard,
+            X,
+            k=100,
+            threshold=0.8,
+            binary=True,
+            verbose=False,
+            num_threads=THREADS,
+        )
+        yield Case(
+            f"{name}, jaccard",
+            partial(simext.join, X, None, "jaccard", threshold=0.8, n_jobs=THREADS),
+            {"similaripy": jaccard},
         )
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 from harness import THREADS, Case, seconds
-from sklearn import cluster, neighbors
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from sklearn import neighbors
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import train_test_split
 from workloads import corpus, path, texts, tfidf
 
@@ -36,18 +36,12 @@ def vectorizers():
     for name, ours, theirs, inputs in (
         ("words", {}, {"stop_words": "english", "sublinear_tf": True}, news),
         (
-            "words and pairs",
-            {"ngram_range": (1, 2)},
-            {"stop_words": "english", "ngram_range": (1, 2)},
-            news,
-        ),
-        (
             "character 3-grams",
             {"tokens": "chars"},
             {"analyzer": "char", "ngram_range": (3, 3)},
             news,
         ),
-        ("lemmas", {"normalize_words": "lemma"}, by_nltk, news),
+        ("lemmas of 4,000 texts", {"normalize_words": "lemma"}, by_nltk, news[:4000]),
         ("100 texts", {}, {"stop_words": "english"}, news[:100]),
     ):
         peer = "NLTK and scikit-learn" if theirs is by_nltk else "scikit-learn"
@@ -105,43 +99,6 @@ def estimators():
     )
 
 
-def kmeans():
-    """k-means on 20NG: up to 20 passes from given centres"""
-    X = tfidf("20ng")
-    for k in (20, 200):
-        init = X[np.random.default_rng(0).choice(X.shape[0], k, replace=False)]
-
-        def ours(measure, k=k, init=init):
-            return partial(
-                simext.KMeans(k, measure, init=init, max_iter=20, tol=0, n_jobs=THREADS).fit, X
-            )
-
-        theirs = {
-            "scikit-learn": partial(
-                cluster.KMeans(k, init=init.toarray(), n_init=1, max_iter=20, tol=0).fit, X
-            )
-        }
-        for measure in ("euclidean", "cosine"):
-            yield Case(f"{measure}, k = {k}", ours(measure), theirs)
-        for measure in (
-            "manhattan",
-            "jaccard",
-            "hellinger",
-            "stb",
-            "pdsm",
-            "kl",
-            "smtp",
-            "jensen_shannon",
-        ):
-            yield Case(f"{measure}, k = {k}", ours(measure), {"our cosine": ours("cosine")})
-    for name, rows in (("", X), (", 200 rows", tfidf("r8")[:200])):
-        yield Case(
-            f"default fit, k = 20{name}",
-            partial(simext.KMeans(20, random_state=0, n_jobs=THREADS).fit, rows),
-            {"scikit-learn": partial(cluster.KMeans(20, random_state=0).fit, rows)},
-        )
-
-
 def plain_loop(name, vectorizer):
     X, y = (
         vectorizer(stop_words="english").fit_transform(texts(name)).astype(float),
@@ -159,14 +116,9 @@ def plain_loop(name, vectorizer):
 
 def studies():
     """A paper's whole experiment (8 measures, 8 feature counts) beside a loop over 3 measures"""
-    for protocol, vectorizer in (("blab", TfidfVectorizer), ("stb", CountVectorizer)):
-        for name in ("r8", "webkb"):
-            ours = partial(simext.compare, corpus(name), protocol=protocol, n_jobs=THREADS)
-            yield Case(
-                f"{protocol} on {name}",
-                ours,
-                {"scikit-learn": partial(plain_loop, name, vectorizer)},
-            )
+    ours = partial(simext.compare, corpus("webkb"), protocol="blab", n_jobs=THREADS)
+    peer = partial(plain_loop, "webkb", TfidfVectorizer)
+    yield Case("the BLAB-SM paper's, on WebKB", ours, {"scikit-learn": peer})
 
 
 def command(*words):
@@ -181,7 +133,11 @@ def commands():
         ("200 texts", HERE.parent / "examples/sample.jsonl"),
         ("20NG", path("20ng")),
     ):
-        for job, more in (("similar", []), ("classify", [file]), ("cluster", ["--k", 20])):
+        for job, more in (
+            ("similar", []),
+            ("classify", [file]),
+            ("cluster", ["--k", 20]),
+        ):
             ours = partial(command, "-m", "simext", job, file, *more, "--jobs", THREADS)
             yield Case(
                 f"{job}, {name}",
