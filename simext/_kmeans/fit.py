@@ -13,7 +13,7 @@ from scipy import sparse
 from simext._base.checks import check_k
 from simext._kmeans.bottleneck import refine
 from simext._kmeans.centres import choose_rule, own_scores
-from simext._kmeans.graph import COSINE, count_communities, embed, graph_rows, neighbour_graph
+from simext._kmeans.graph import COSINE, embed, find_communities, graph_rows, neighbour_graph
 from simext._kmeans.lloyd import Block, LocalRunner, Shortcut, run_lloyd, total_loss
 from simext._kmeans.starts import Seeder
 from simext._matrix import Array, Matrix, MatrixLike, as_matrix
@@ -146,29 +146,34 @@ class Starter:
             return sparse.csr_array((len(self.linked),) * 2)
         return neighbour_graph(self.sample.matrix, self.block.measure, self.k, self.block.n_jobs)
 
+    @cached_property
+    def communities(self) -> Array:
+        n = len(self.linked)
+        if not self.graph.nnz:
+            return np.zeros(n, np.int64)
+        n_groups = min(2 * math.isqrt(n), MAX_COMMUNITIES, n)
+        return find_communities(self.graph, self._split_graph(n_groups, COMMUNITY_DIMENSIONS, 1))
+
     def first_centres(self) -> list[Matrix]:
         init, n_init, (n, width) = self.settings.init, self.settings.n_init, self.block.matrix.shape
         if not isinstance(init, str):
             return [check_centres(init, self.k, width)]
-        k = self.k or self._count_clusters()
+        k = self.k or int(self.communities.max(initial=0)) + 1
         if init == "auto":
             init = "k-means++" if len(self.block.matrix.values) >= FILLED * n * width else "graph"
         if init == "graph" and 1 < k < len(self.linked) and self.graph.nnz:
-            return [self._from_graph(k) for _ in range(1 if n_init == "auto" else int(n_init))]
+            n_starts = 1 if n_init == "auto" else int(n_init)
+            return [self._from_graph(k, first=i == 0) for i in range(n_starts)]
         seeder = Seeder(self.block, self.random)
         seed = seeder.random_rows if init == "random" else seeder.spread_rows
         return [seed(k) for _ in range(3 if n_init == "auto" else int(n_init))]
 
-    def _count_clusters(self) -> int:
-        if not self.graph.nnz:
-            return 1
-        n = len(self.linked)
-        n_groups = min(2 * math.isqrt(n), MAX_COMMUNITIES, n)
-        return count_communities(self.graph, self._split_graph(n_groups, COMMUNITY_DIMENSIONS, 1))
-
-    def _from_graph(self, k: int) -> Matrix:
-        labels = self._split_graph(k, min(2 * k + SPARE_DIMENSIONS, MAX_DIMENSIONS), 3)
-        centres = self.sample.members.centres(labels, k)
+    def _from_graph(self, k: int, first: bool) -> Matrix:
+        if first and self.k is None:
+            labels = self.communities % (k + 1)  # the knots come last, and get no centre
+        else:
+            labels = self._split_graph(k, min(2 * k + SPARE_DIMENSIONS, MAX_DIMENSIONS), 3)
+        centres = self.sample.members.centres(labels, k + 1).slice(0, k)
         n = max(SETTLING_PER_CLUSTER * k, FEWEST_SETTLING)
         if n > SETTLING_SHARE * len(self.block.weights):
             return centres

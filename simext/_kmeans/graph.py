@@ -99,21 +99,21 @@ def embed(
     return points
 
 
-def count_communities(graph: sparse.csr_array, labels: Array) -> int:
-    """Merges small groups of rows while the graph's modularity rises, and counts what is left."""
-    if not graph.nnz:
-        return 1
+def find_communities(graph: sparse.csr_array, labels: Array) -> Array:
+    """Merges small groups of rows while the graph's modularity rises. Stray knots get label -1."""
     edges, k = graph.tocoo(), labels.max() + 1
     cells = labels[edges.row] * k + labels[edges.col]
     shares = np.bincount(cells, edges.data, k * k).reshape(k, k) / graph.sum(dtype=np.float64)
+    merged = np.arange(k)
     while True:
         sizes = shares.sum(axis=1)
         pairs = np.maximum((sizes[:, None] + sizes) / PAIR_RESOLUTION, 1 / RESOLUTION)
         gains = np.triu(shares - np.outer(sizes, sizes) / pairs, 1)
         kept, gone = divmod(int(gains.argmax()), k)
         if gains[kept, gone] <= 0:
-            least = min(KNOT_OF_AVERAGE / np.count_nonzero(sizes), KNOT_OF_ALL)
-            return int(np.count_nonzero(sizes >= least))
+            counted = sizes >= min(KNOT_OF_AVERAGE / np.count_nonzero(sizes), KNOT_OF_ALL)
+            return np.where(counted, np.cumsum(counted) - 1, -1)[merged[labels]]
+        merged[merged == gone] = kept
         for lines in (shares, shares.T):
             lines[kept] += lines[gone]
             lines[gone] = 0
