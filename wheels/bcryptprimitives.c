@@ -1,4 +1,4 @@
-/* For wheels/check. Rust programs, such as Polars, load this part of Windows, which wine 8 lacks. */
+/* For wheels/check: Rust programs, such as Polars, load this library, which wine 8 lacks. */
 #include <windows.h>
 
 #include <ntsecapi.h>
