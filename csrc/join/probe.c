@@ -12,7 +12,8 @@ enum {
     HASH_BITS = 12,
     POSTINGS_AT_ONCE = 1024,
     SHORT_LIST = 8,
-    TERMS_AHEAD = 8
+    TERMS_AHEAD = 4,
+    PAIRS_AT_ONCE = 32
 };
 
 typedef struct {
@@ -35,6 +36,10 @@ typedef struct {
     int64_t n_candidates;
     uint64_t *seen;                          /* a bit for each member */
     uint32_t shares_by_hash[1 << HASH_BITS]; /* all 0 between members */
+
+    /* Pairs wait to be scored together, so that their rows are fetched together. */
+    scored_pair waiting[PAIRS_AT_ONCE];
+    int n_waiting;
 } prober;
 
 static void enter_class(prober *work, int32_t class, int32_t side) {
@@ -94,6 +99,11 @@ INLINE void narrow(const prefix_posting **from, const prefix_posting **to, int64
     *from = low, *to = high + n;
 }
 
+/* Fetches about the postings that the first three steps of `narrow` will read. */
+INLINE void prefetch_list(const prefix_posting *postings, const uint32_t *start) {
+    for (uint64_t i = 0; i < 8; i++) PREFETCH(postings + start[0] + (start[1] - start[0]) * i / 8);
+}
+
 static void read_postings(prober *work, const prefix_posting *from, const prefix_posting *to) {
     const kernel_set *kernels = work->exact.scoring->kernels;
     work->cycles += (double)(to - from) *
@@ -121,8 +131,8 @@ static void find_candidates(prober *work, const prefix_owner *owner, const prefi
     posting_test *test = &work->test;
     test->terms = owner->terms, test->n = owner->n, test->place = owner->place, test->step = -1;
     for (int32_t highest = owner->class; terms < end; terms++) {
-        PREFETCH(starts + (terms + MIN(2 * TERMS_AHEAD, last - terms))->list);
-        PREFETCH(postings + starts[(terms + MIN(TERMS_AHEAD, last - terms))->list ^ other]);
+        PREFETCH(starts + (terms + MIN(4 * TERMS_AHEAD, last - terms))->list);
+        prefetch_list(postings, starts + ((terms + MIN(TERMS_AHEAD, last - terms))->list ^ other));
         /* As less of its mass is left, heavier members drop out of reach. */
         while (highest >= work->lowest && test->own_shares[highest] > terms->share) highest--;
         if (highest < work->lowest) return;
@@ -161,13 +171,33 @@ static bool could_hold_enough(const prober *work, const row *y, uint16_t least) 
     return share >= least;
 }
 
-static simext_status score_candidates(prober *work, uint32_t member, join_request *join,
+static simext_status score_waiting_pairs(prober *work, join_request *join, pair_list *found) {
+    const int n = found ? work->n_waiting : 0;
+    row rows[PAIRS_AT_ONCE][2];
+    work->n_waiting = 0;
+    for (int i = 0; i < n; i++) {
+        rows[i][0] = index_row(join->source, work->waiting[i].query);
+        rows[i][1] = index_row(join->index, work->waiting[i].found.row);
+        for (int side = 0; side < 2; side++) {
+            prefetch_span(rows[i][side].columns, 128);
+            prefetch_span(side_values(&rows[i][side], (uint32_t)side), 128);
+        }
+    }
+    for (int i = 0; i < n; i++) {
+        scored_pair pair = work->waiting[i];
+        pair.found.key = pair_key(&work->exact, &rows[i][0], &rows[i][1]);
+        if (pair.found.key >= join->least_key) TRY(add_pair(join, found, pair.query, pair.found));
+    }
+    return SIMEXT_OK;
+}
+
+static simext_status score_candidates(prober *work, const prefix_owner *owner, join_request *join,
                                       pair_list *found) {
     const join_sides *sides = work->sides;
-    const row own = member_row(sides, member);
-    const bool is_long = own.n > SHORT_ENOUGH;
-    simext_status status = SIMEXT_OK;
-    if (is_long) spread_shares(work, &own, false);
+    const uint32_t member = sides->members[owner->place];
+    const bool is_long = owner->n > SHORT_ENOUGH;
+    const row own = is_long ? member_row(sides, member) : (row){0};
+    spread_shares(work, &own, false);
     for (int64_t i = 0; i < work->n_candidates; i++) {
         const uint32_t place = work->candidates[i], partner = sides->members[place];
         work->seen[place / 64] = 0;
@@ -175,20 +205,21 @@ static simext_status score_candidates(prober *work, uint32_t member, join_reques
         const bool is_query = sides->n_sides == 1 ? member < partner : member % 2 == QUERY_SIDE;
         const int64_t query = (is_query ? member : partner) / 2,
                       number = (is_query ? partner : member) / 2;
-        if (status || !may_return(filter_for(join->queries, query, join->once), number)) continue;
-        const row other = member_row(sides, partner);
-        work->cycles += FETCH_CYCLES + (is_long ? other.n : 0);
-        if (is_long &&
-            !could_hold_enough(work, &other, work->test.own_shares[work->candidate_classes[i]]))
-            continue;
-        work->cycles += MERGE_CYCLES * (double)(own.n + other.n);
-        if (!found) continue;
-        double key = pair_key(&work->exact, is_query ? &own : &other, is_query ? &other : &own);
-        if (key >= join->least_key) status = add_pair(join, found, query, (hit){key, number});
+        if (!may_return(filter_for(join->queries, query, join->once), number)) continue;
+        work->cycles += FETCH_CYCLES;
+        if (is_long) {
+            const row other = member_row(sides, partner);
+            work->cycles += HASHED_TERM_CYCLES * other.n;
+            if (!could_hold_enough(work, &other, work->test.own_shares[work->candidate_classes[i]]))
+                continue;
+        }
+        work->cycles += MERGE_CYCLES * 2.0 * owner->n;
+        work->waiting[work->n_waiting++] = (scored_pair){query, {0, number}};
+        if (work->n_waiting == PAIRS_AT_ONCE) TRY(score_waiting_pairs(work, join, found));
     }
-    if (is_long) spread_shares(work, &own, true);
+    spread_shares(work, &own, true);
     work->n_candidates = 0;
-    return status;
+    return SIMEXT_OK;
 }
 
 simext_status probe_batch(const prefix_index *index, const prefix_batch *batch, join_request *join,
@@ -214,10 +245,10 @@ simext_status probe_batch(const prefix_index *index, const prefix_batch *batch, 
             enter_class(work, owner->class, owner->side);
         find_candidates(work, owner, terms, batch->terms + owner->end,
                         batch->terms + last->end - 1);
-        if (work->n_candidates)
-            status = score_candidates(work, sides->members[owner->place], join, found);
+        if (work->n_candidates) status = score_candidates(work, owner, join, found);
         if (is_raised(join->queries->cancel)) status = SIMEXT_CANCELLED;
     }
+    if (!status) status = score_waiting_pairs(work, join, found);
     *cycles = work->cycles;
     arena_free(&memory);
     return status;

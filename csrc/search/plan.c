@@ -6,11 +6,11 @@
 
 enum {
     /* Building a segment's lists, for each stored value and each row. */
-    LIST_VALUE_CYCLES = 20,
-    LIST_ROW_CYCLES = 100,
+    LIST_VALUE_CYCLES = 35,
+    LIST_ROW_CYCLES = 150,
     /* Choosing and listing prefixes: for each of those, and for each join. */
-    PREFIX_VALUE_CYCLES = 12,
-    PREFIX_ROW_CYCLES = 150,
+    PREFIX_VALUE_CYCLES = 25,
+    PREFIX_ROW_CYCLES = 300,
     PREFIX_START_CYCLES = 1000000,
     /* One query's visit to one segment, and each of its terms there. */
     VISIT_CYCLES = 1000,
@@ -24,8 +24,10 @@ enum {
 /* Scoring a row exhaustively, and adding one of its postings. */
 #define EXHAUSTIVE_ROW_CYCLES 1.0
 #define EXHAUSTIVE_POSTING_CYCLES 1.4
-/* The same posting in the pruned search, where most lie in dense columns. */
-#define PRUNED_POSTING_CYCLES 0.4
+/* A query's visit to a chunk of a scan, for each of its rows. */
+#define CHUNK_ROW_CYCLES 0.2
+/* A posting in the pruned search, where most lie in dense columns. */
+#define PRUNED_POSTING_CYCLES 0.2
 
 /* "pruned", "prefix" or "scan", so that tests can reach each with small inputs. */
 static const char *forced_method(void) {
@@ -98,7 +100,8 @@ static bool scan_wins(const scorer *scoring, const simext_csr *rows, const simex
                  n_pairs = (double)queries->n_rows * (double)rows->n_rows;
     const bool by_touch = !scoring->entry->reads_unshared && !scoring->entry->irregular;
     const double scored = by_touch ? MIN(n_pairs, TOUCHED_ROW_COST * n_postings) : n_pairs;
-    return scored * EXHAUSTIVE_ROW_CYCLES + n_postings * EXHAUSTIVE_POSTING_CYCLES <
+    return n_pairs * CHUNK_ROW_CYCLES + scored * EXHAUSTIVE_ROW_CYCLES +
+               n_postings * EXHAUSTIVE_POSTING_CYCLES <
            building_cycles(rows) + n_pairs * ROW_CYCLES + n_postings * PRUNED_POSTING_CYCLES;
 }
 

@@ -48,10 +48,10 @@ double scan_cycles(const simext_csr *rows, int64_t n_queries);
 /* ---- A join: through those lists, or by the prefix filter ---- */
 
 /* What probing spends on each posting read, by count and by weight; on each that passes; on
- * fetching a candidate's row; and on each term of a pair that it scores. */
-#define COUNTED_POSTING_CYCLES 2.0
-#define WEIGHTED_POSTING_CYCLES 5.0
-enum { CANDIDATE_CYCLES = 30, FETCH_CYCLES = 120, MERGE_CYCLES = 6 };
+ * fetching a candidate's row; on each term of a long one; and on each of a pair that it scores. */
+#define COUNTED_POSTING_CYCLES 3.5
+#define WEIGHTED_POSTING_CYCLES 12.0
+enum { CANDIDATE_CYCLES = 60, FETCH_CYCLES = 250, HASHED_TERM_CYCLES = 3, MERGE_CYCLES = 12 };
 
 /* What a term of a query costs the pruned search, if this many of the rows have it. */
 INLINE double list_cycles(double count, int64_t n_rows) {
