@@ -1,6 +1,6 @@
 # Builds libsimext alone, without Python.
 cmake_minimum_required(VERSION 3.16)
-set(VERSION 0.1.0)
+set(VERSION 0.2.0)
 project(simext VERSION ${VERSION} LANGUAGES C)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

@@ -106,6 +106,15 @@ def test_thousands_of_ties(measure):
     check_searches(Y[::301], Y, measure, simext.pairwise(Y[::301], Y, measure), ks=(10,))
 
 
+@pytest.mark.parametrize("name", ["manhattan", "weighted_jaccard", "pdsm"])
+@pytest.mark.parametrize("column", [0, 250], ids=["common", "rare"])
+def test_a_few_huge_counts(name, column):
+    Y = random_rows(3000, 300, 12, 9, "counts").tolil()
+    Y[:20, column] = np.random.default_rng(0).integers(100, 20_000, (20, 1))
+    X, Y = Y[:60].tocsr(), Y.tocsr()
+    check_searches(X, Y, simext.measure(name), simext.pairwise(X, Y, name), ks=(3, 10))
+
+
 @pytest.mark.parametrize("name", ["cosine", "manhattan", "jaccard", "stb", "jensen_shannon"])
 def test_long_rows_and_wild_scales(name):
     rng = np.random.default_rng(7)

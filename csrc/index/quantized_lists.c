@@ -69,20 +69,30 @@ static double row_reach(const quantized_layer *layer, const kernel_set *kernels,
     return layer->by_norm ? sqrt(squares) * (1 + 1e-6) : highest;
 }
 
+/* Values that share a scale may be far apart. Those of a few outlying rows are cut off, or they
+ * would leave all others a few coarse steps. Reorders `needed`. */
+static double without_outliers(quantized_layer *layer, double *needed, int32_t n, double top) {
+    enum { ROWS_AN_OUTLIER = 100 };
+    const double usual = 2 * kth_highest(needed, n, n / ROWS_AN_OUTLIER + 1);
+    layer->cut_off = layer->bound.by_minimum && usual > 1e-150 && usual < top;
+    return layer->cut_off ? usual : top;
+}
+
+/* `needed` holds a value for each row. */
 static void choose_scales(quantized_layer *layer, const quantized_lists *lists, const segment *rows,
-                          const kernel_set *kernels, const uint16_t *positions) {
+                          const kernel_set *kernels, const uint16_t *positions, double *needed) {
     double top = 1e-150;
     for (int32_t group = 0; group < lists->width; group++) layer->scales[group] = top;
     for (int32_t i = 0; i < rows->n_rows; i++) {
         double *scale = &layer->scales[positions[i] % lists->width];
-        double needed = row_reach(layer, kernels, segment_row(rows, i)) / (QUANTIZED_MAX - 1);
-        *scale = MAX(*scale, needed);
-        top = MAX(top, needed);
+        needed[i] = row_reach(layer, kernels, segment_row(rows, i)) / (QUANTIZED_MAX - 1);
+        *scale = MAX(*scale, needed[i]);
+        top = MAX(top, needed[i]);
     }
     if (!layer->by_norm) {
         /* A power of two stores counts without loss. */
         int exponent;
-        frexp(top, &exponent);
+        frexp(without_outliers(layer, needed, rows->n_rows, top), &exponent);
         top = ldexp(1, exponent);
         for (int32_t group = 0; group < lists->width; group++) layer->scales[group] = top;
     }
@@ -100,7 +110,7 @@ static void choose_shifts(quantized_layer *layer, const quantized_lists *lists, 
         uint8_t *shift =
             &layer
                  ->shifts[list.count < lists->terms.dense_from ? lists->terms.n_dense : list.start];
-        while (fabs(rows->indexed[j]) * factor > 255 << *shift) ++*shift;
+        while (*shift < 8 && fabs(rows->indexed[j]) * factor > 255 << *shift) ++*shift;
     }
 }
 
@@ -189,6 +199,7 @@ static bool fill_lists(quantized_lists *lists, const segment *rows, const scorer
         plan_lists(&lists->terms, rows, shortest_dense(rows, height), memory, memory);
     uint64_t *keys = TAKE(passing, uint64_t, 2 * n);
     uint16_t *positions = TAKE(passing, uint16_t, n);
+    double *needed = TAKE(passing, double, n);
     lists->headers = TAKE(memory, row_header, height);
     lists->group_major = TAKE(memory, double, lists->width);
     lists->group_minor = TAKE(memory, double, lists->width);
@@ -209,7 +220,7 @@ static bool fill_lists(quantized_lists *lists, const segment *rows, const scorer
         layer->postings = TAKE(memory, posting, lists->terms.n_postings + POSTING_LANES);
         if (memory->failed) return false;
         if (i) rewind_lists(&lists->terms);
-        choose_scales(layer, lists, rows, scoring->kernels, positions);
+        choose_scales(layer, lists, rows, scoring->kernels, positions, needed);
         choose_shifts(layer, lists, rows, slots);
         if (!fill_layer(layer, lists, rows, scoring->kernels, passing)) return false;
     }

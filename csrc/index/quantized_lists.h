@@ -10,7 +10,7 @@
 
 #include "index/term_dictionary.h"
 
-enum { QUANTIZED_MAX = 255 * 256, MAX_GROUPS = 512, MAX_DEPTH = SEGMENT_ROWS / MAX_GROUPS };
+enum { MAX_GROUPS = 512, MAX_DEPTH = SEGMENT_ROWS / MAX_GROUPS };
 
 /* What scoring a row needs first, in one place because each is a cache miss. */
 typedef struct {
@@ -24,6 +24,7 @@ typedef struct {
     sum_bound bound;
     bool by_norm; /* each row's values have norm <= QUANTIZED_MAX; otherwise all share one scale */
     double *scales, top_scale;
+    bool cut_off;    /* a stored QUANTIZED_MAX may stand for any higher value */
     bool lossless;   /* no value was rounded */
     uint16_t grain;  /* all stored values, ORed */
     uint16_t *dense; /* 8 bits a row, laid out as quantized_term says */

@@ -17,6 +17,8 @@ enum { RANK_LANES = 16, DOUBLE_LANES = 8, QUANTIZED_LANES = 64, POSTING_LANES = 
 /* Up to this length, counting each column's smaller ones in vectors beats a real sort. */
 enum { SHORT_ROW = 256 };
 
+enum { QUANTIZED_MAX = 255 * 256 };
+
 /* A row's position in the low half and its value in the high half. */
 typedef uint32_t posting;
 
@@ -103,8 +105,9 @@ typedef struct kernel_set {
     void (*add_exact_terms)(sum_kind kind, const uint16_t *rows, const exact_term *terms,
                             int32_t n_terms, int32_t width, double *sums);
 
-    /* Postings at one position for n values, each read, times factor, and rounded up to at least 1.
-     * Returns them ORed together, with bit 0 set in place of the position if any was rounded. */
+    /* Postings at one position for n values, each read, times factor, and rounded up to between 1
+     * and QUANTIZED_MAX. Returns them ORed together, with bit 0 set in place of the position if any
+     * was rounded. */
     uint32_t (*quantize)(reading as, const double *values, int32_t n, double factor,
                          uint16_t position, posting *postings);
     /* Sets `width` sums, a multiple of QUANTIZED_LANES, rounding each term down. */

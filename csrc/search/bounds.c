@@ -78,15 +78,17 @@ typedef struct {
     double factor;
     uint32_t weight; /* by minimum: one weight for all terms */
     bool exact;      /* nothing is rounded, so ties can be told without scoring them */
+    double excess;   /* what the query's values could add past a cut-off */
 } query_scale;
 
 static query_scale scale_for_minimum(const quantized_layer *layer, const row *x, double *unit) {
-    query_scale scale = {1 / layer->top_scale, 32768, layer->lossless};
+    query_scale scale = {1 / layer->top_scale, 32768, layer->lossless, 0};
     uint32_t total = 0, grain = layer->grain;
     for (int32_t i = 0; i < x->n; i++) {
         double exact = read_value(layer->bound.x, x->values[i]) * scale.factor;
         uint32_t cap = round_up(MIN(exact, QUANTIZED_MAX));
         scale.exact &= cap == exact;
+        scale.excess += layer->cut_off ? MAX(exact - QUANTIZED_MAX, 0) : 0;
         grain |= cap;
         total += cap;
     }
@@ -111,7 +113,7 @@ static query_scale scale_for_product(const quantized_layer *layer, const row *x,
     double reach = layer->by_norm ? sqrt(merged ? 2 * squares : squares) + total / 256 : total;
     double factor = (QUANTIZED_MAX - 3.0 * x->n - 1) / reach;
     *unit = 65536 / factor * MARGIN;
-    return (query_scale){factor, 0, false};
+    return (query_scale){factor, 0, false, 0};
 }
 
 INLINE quantized_term weigh(const quantized_layer *layer, query_scale scale, double value) {
@@ -160,7 +162,7 @@ static query_scale start_layer(const bounds_work *work, const quantized_layer *l
                             ? scale_for_minimum(layer, x, &out->unit)
                             : scale_for_product(layer, x, work->merged, &out->unit);
     /* Dense terms round down, by less than 1 each. */
-    out->offset = scale.exact ? 0 : work->n_dense;
+    out->offset = scale.exact ? 0 : work->n_dense + scale.excess * scale.weight / 65536;
     return scale;
 }
 

@@ -4,7 +4,7 @@ INLINE uint32_t quantize_as(reading as, const double *restrict values, int32_t n
                             uint16_t position, posting *restrict postings) {
     uint32_t all = 0;
     for (int32_t i = 0; i < n; i++) {
-        double exact = read_value(as, values[i]) * factor;
+        double exact = MIN(read_value(as, values[i]) * factor, QUANTIZED_MAX);
         uint32_t value = round_up(exact);
         postings[i] = value << 16 | position;
         all |= value << 16 | ((int32_t)value != exact);
