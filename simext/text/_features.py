@@ -35,7 +35,11 @@ def as_texts(texts: Iterable[str]) -> list[str]:
 
 def opening_of(text: str, size: int) -> str:
     """Runs of spaces count as one, since pages and letters may begin with many."""
-    return text if len(text) <= size else " ".join(text[: 4 * size].split())[:size]
+    if len(text) <= size:
+        return text
+    # A little more than the size is nearly always enough, and is quicker to split.
+    opening = " ".join(text[: size + size // 4].split())
+    return (opening if len(opening) >= size else " ".join(text[: 4 * size].split()))[:size]
 
 
 class Reader(NamedTuple):
