@@ -20,18 +20,6 @@ def check_positive(value: Any, name: str) -> float:
     return float(value)
 
 
-def check_row_weights(given: Any, n: int) -> Array:
-    weights = np.asarray(1.0 if given is None else given, np.float64)
-    weights = np.full(n, weights) if weights.ndim == 0 else weights
-    if (
-        weights.shape != (n,)
-        or not (np.isfinite(weights) & (weights >= 0)).all()
-        or not weights.any()
-    ):
-        raise ValueError(f"sample_weight must be {n} weights, none negative and not all zero")
-    return weights
-
-
 class Costs(NamedTuple):
     """Two classes need one machine, which is for the second. Class weights act as LinearSVC's."""
 

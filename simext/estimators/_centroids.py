@@ -14,6 +14,7 @@ from sklearn.base import (
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
+from simext._base.checks import check_row_weights
 from simext._base.memory import allocate
 from simext._base.public import public
 from simext._index import Index
@@ -24,7 +25,6 @@ from simext._matrix import Array, Matrix, MatrixLike
 from simext._measures import MeasureLike, as_measure
 from simext._search.functions import pairwise, top_k
 from simext._search.votes import NOBODY, Voters, commonest
-from simext._svm.costs import check_row_weights
 from simext.estimators._base import MeasureEstimator, are_points
 
 

@@ -10,13 +10,13 @@ from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 
-from simext._base.checks import check_k
+from simext._base.checks import check_k, check_row_weights
 from simext._base.public import public
 from simext._matrix import Array, MatrixLike, as_matrix
 from simext._measures import MeasureLike, as_measure
 from simext._search.functions import paired
 from simext._svm.blocks import BLOCK, check_kernel, decide_by_scores, solve_in_blocks
-from simext._svm.costs import ClassWeight, Costs, check_positive, check_row_weights
+from simext._svm.costs import ClassWeight, Costs, check_positive
 from simext._svm.embedding import embed, used_columns
 from simext._svm.linear import Problem, Weights, solve
 from simext.estimators._base import MeasureEstimator

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from simext._base.archive import HEADER, reading_archive, write_archive
+from simext._base.checks import check_row_weights
 from simext._base.files import Path
 from simext._base.labels import encode_labels
 from simext._matrix import Array, Matrix, as_matrix
@@ -23,7 +24,7 @@ from simext._svm.calibration import (
     learn_slopes,
     softmax,
 )
-from simext._svm.costs import ClassWeight, check_row_weights
+from simext._svm.costs import ClassWeight
 from simext._svm.linear import Weights, native
 from simext.text._analyzer import Analyzer
 from simext.text._features import OPENING, Folded, Reader, has_words, opening_of, weighed
