@@ -54,6 +54,8 @@ def test_decisions_equal_linear_svc(measure, mapped, n_classes):
 @pytest.mark.parametrize("n_classes", [2, 5])
 @pytest.mark.parametrize("class_weight", ["balanced", {0: 4, 1: 0.5}])
 def test_weights_equal_linear_svc(n, n_classes, class_weight):
+    if class_weight == "balanced":
+        pytest.importorskip("sklearn", "1.7")  # earlier ones balance without the sample weights
     X, y = topics(n, n_classes)
     weights = np.arange(n) % 3 + 0.5
     ours = simext.KernelClassifier(class_weight=class_weight, tol=1e-4).fit(X, y, weights)
