@@ -22,7 +22,6 @@ def classifying():
     """Fitting on raw text and predicting, with calibration on our side alone"""
     parts = {title: [split(corpus(name))] for name, title in CORPORA.items()}
     parts["all six"] = [part for (part,) in parts.values()]
-    # The targets are for all six: 1.5 times as fast, and 4 times with pairs.
     for title, longest in [*((title, 1) for title in parts), ("all six", 2)]:
         peer = "scikit-learn" + ", with pairs" * (longest > 1)
         yield Case(
@@ -33,7 +32,7 @@ def classifying():
 
 
 def classifying_growth():
-    """Ten times the texts, which may cost 12 times the time"""
+    """TextClassifier on ten times the texts"""
     for name in ("20ng", "banking77"):
         texts, labels = np.array(corpus(name).texts, object), np.array(corpus(name).labels)
         order = np.random.default_rng(0).permutation(len(texts))
@@ -44,7 +43,7 @@ def classifying_growth():
         yield Case(
             CORPORA[name],
             partial(predictions, OURS, whole),
-            {"a tenth of it, 12 times": partial(predictions, OURS, tenth * 12)},
+            {"a tenth of it, 10 times": partial(predictions, OURS, tenth * 10)},
         )
 
 

@@ -14,7 +14,7 @@ ours = partial(simext.KMeans, random_state=0, n_jobs=THREADS)
 
 
 def clustering():
-    """A default fit on 20NG, k = 20: 5 times as fast as sib-clustering, no slower than before"""
+    """KMeans on 20NG, with k = 20 unless said"""
     from sib import SIB
 
     X = simext.TextVectorizer().fit_transform(texts("20ng"))
@@ -30,7 +30,7 @@ def clustering():
 
 
 def clustering_passes():
-    """20 passes on 20NG's sorted float32 rows, from 20 dense centres: 6 times as fast"""
+    """20 passes on 20NG's sorted float32 rows, from 20 dense centres"""
     X = tfidf("20ng").sorted_indices()
     init = X[np.random.default_rng(0).choice(X.shape[0], 20, replace=False)].toarray()
     options = {"init": init, "n_init": 1, "max_iter": 20, "tol": 0}
@@ -43,7 +43,7 @@ def clustering_passes():
 
 
 def clustering_sentences():
-    """A million sentences, k = 100: twice as fast, with a mean cosine to the centre of .180"""
+    """KMeans on a million sentences, with k = 100"""
     X = simext.TextVectorizer().fit_transform(texts("sentences"))
     yield Case(
         "default fit",

@@ -17,7 +17,7 @@ from pages import fill as fill
 
 THREADS = 2
 # In seconds: a longer call is timed only once, and a longer peer is not weighed.
-RUN_ONCE, NOT_WEIGHED = 6, 20
+RUN_ONCE, NOT_WEIGHED = 3, 10
 
 
 @dataclass
@@ -60,6 +60,9 @@ def peak_megabytes(call):
 def measure(case):
     """Each side's best time. The contenders take turns, so that both meet the same noise."""
     best, answer = {}, None
+    # So that no contender pays for the collector's walks through the corpora.
+    gc.collect()
+    gc.freeze()
     for name, call in {"ours": case.ours, **case.peers}.items():
         gc.collect()
         best[name], result = seconds(call, case.self_timed)
@@ -74,7 +77,7 @@ def measure(case):
         for name, call in case.peers.items()
         if best[name] < min(max(1.5 * fastest, 0.02), RUN_ONCE)
     }
-    deadline = time.perf_counter() + 1.5
+    deadline = time.perf_counter() + 1
     for turn in range(60 if best["ours"] < RUN_ONCE else 0):
         if turn >= 2 and time.perf_counter() > deadline:
             break

@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import THREADS, Case, seconds
+from harness import THREADS, Case
+from scipy import sparse
 from sklearn import neighbors
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import train_test_split
@@ -18,6 +19,12 @@ import simext
 
 HERE = Path(__file__).parent
 Vectorizer = partial(simext.TextVectorizer, n_jobs=THREADS)
+FIRST_CALL = f"""
+import sys, timeit, scipy.sparse
+from simext import top_k
+X = scipy.sparse.load_npz(sys.argv[1])
+print(timeit.timeit(lambda: top_k(X, n_jobs={THREADS}), number=1))
+"""
 
 
 def vectorizers():
@@ -148,12 +155,14 @@ def commands():
 
 
 def from_c():
-    """Top-10 cosine from C"""
+    """Top-10 cosine from C, as the first call in a process on both sides"""
     flags = subprocess.check_output(
         [sys.executable, "-m", "simext", "config", "--cflags", "--libs"], text=True
     ).split()
     with tempfile.TemporaryDirectory() as folder:
         program, file = Path(folder) / "search", Path(folder) / "matrix"
+        saved = file.with_suffix(".npz")
+        in_python = [sys.executable, "-c", FIRST_CALL, saved]
         subprocess.run(
             ["cc", "-O2", HERE.parent / "examples/search.c", "-pthread", *flags, "-o", program],
             check=True,
@@ -178,10 +187,10 @@ def from_c():
                     )
                 )
             )
-            in_python = partial(simext.top_k, X, n_jobs=THREADS)
+            sparse.save_npz(saved, X, compressed=False)
             yield Case(
                 name,
                 in_c,
-                {"our Python": lambda call=in_python: seconds(call, False)[0]},
+                {"our Python": lambda: float(subprocess.check_output(in_python))},
                 self_timed=True,
             )
