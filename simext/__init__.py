@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from simext.text._dedupe import dedupe as dedupe
     from simext.text._index import TextIndex as TextIndex
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Where pickles made by 0.1.0 look for user-defined measures and for results.
 sys.modules["simext._formulas"] = sys.modules["simext._measures.formulas"]
