@@ -160,17 +160,19 @@ static void bound_groups(pruner *work) {
 }
 
 /* Considers the rows with floor <= bound < ceiling, in the first n of work->groups. Mostly only
- * the row with a group's highest sum is a contender, and the others are never looked at. */
+ * the row with a group's highest sum, in either layer, is a contender, and the others are never
+ * looked at. */
 static bool consider_band(pruner *work, int32_t n, double floor, double ceiling) {
     const quantized_lists *lists = work->now.lists;
     const collector *found = work->now.found;
+    const int last = lists->n_layers - 1;
     shortlist *listed = &work->listed;
     for (int32_t i = 0; i < n; i++) {
         int32_t group = work->groups[i];
         list_row(work, i, group, work->levels[0][group] * lists->width + group);
         PREFETCH(lists->headers + listed->positions[i]);
         listed->sums[0][i] = work->second[0][group];
-        listed->sums[1][i] = lists->n_layers > 1 ? work->highest[1][group] : 0;
+        listed->sums[1][i] = work->second[last][group];
     }
     bound_listed(work, n);
     double others[MAX_GROUPS];
@@ -184,7 +186,9 @@ static bool consider_band(pruner *work, int32_t n, double floor, double ceiling)
             for (int32_t level = 0; level < lists->depth; level++)
                 list_row(work, n_listed++, group, level * lists->width + group);
         } else if (beats((hit){work->group_keys[group], first}, found->threshold)) {
-            list_row(work, n_listed++, group, work->levels[0][group] * lists->width + group);
+            const int32_t level = work->levels[0][group], other = work->levels[last][group];
+            list_row(work, n_listed++, group, level * lists->width + group);
+            if (other != level) list_row(work, n_listed++, group, other * lists->width + group);
         }
         if (n_listed > 2 * MAX_DEPTH || i == n - 1) {
             consider_listed(work, n_listed, floor, ceiling);
