@@ -36,15 +36,15 @@ def rows(kind, weighting):
     return X[np.diff(X.indptr) > 0]
 
 
-def threshold_for(X, measure, n_pairs):
-    """The loosest that gives no more pairs, judged from each row's 20 nearest."""
-    keys = -np.sort(-measure.sign * simext.top_k(X, None, 20, measure).scores, axis=None)
+def threshold_for(measure, nearest, n_pairs):
+    """The loosest that gives no more pairs, judged from each row's nearest."""
+    keys = -np.sort(-measure.sign * nearest.scores, axis=None)
     refused = keys[int(n_pairs * (1 + measure.symmetric))]
     passing = keys[keys > refused + 1e-9 * abs(refused)]
     return measure.sign * passing[-1] if len(passing) else None
 
 
-def job(call, X, measure):
+def job(call, X, measure, nearest):
     """None where ties allow no join of that size."""
     if call == "top-k":
         return partial(simext.top_k, X, None, 10, measure, n_jobs=THREADS)
@@ -53,7 +53,7 @@ def job(call, X, measure):
     if call == "k-means":
         model = simext.KMeans(20, measure, init=X[::97][:20], max_iter=5, tol=0, n_jobs=THREADS)
         return partial(model.fit, X)
-    threshold = threshold_for(X, measure, PAIRS_A_ROW[call] * X.shape[0])
+    threshold = threshold_for(measure, nearest, PAIRS_A_ROW[call] * X.shape[0])
     if threshold is None:
         return None
     return partial(simext.join, X, None, measure, threshold=threshold, n_jobs=THREADS)
@@ -67,11 +67,13 @@ def sweep(only):
     times = {}
     for kind, weighting in itertools.product(chosen(KINDS), chosen(WEIGHTINGS)):
         X = rows(kind, weighting)
-        for name, call in itertools.product(measures, chosen(CALLS, "top-k")):
-            if timed := job(call, X, simext.measure(name)):
-                first = seconds(timed, False)[0]
-                more = (seconds(timed, False)[0] for _ in range(2 if first < 0.2 else 0))
-                times[kind, weighting, call, name] = min([first, *more])
+        for measure in map(simext.measure, measures):
+            nearest = simext.top_k(X, None, 20, measure)
+            for call in chosen(CALLS, "top-k"):
+                if timed := job(call, X, measure, nearest):
+                    first = seconds(timed, False)[0]
+                    second = seconds(timed, False)[0] if first < 0.3 else first
+                    times[kind, weighting, call, measure.name] = min(first, second)
     return times
 
 
