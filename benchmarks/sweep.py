@@ -8,6 +8,7 @@ Each WORD names a measure, weighting, call or kind. Needs SIMEXT_CORPORA and SIM
 
 import argparse
 import itertools
+import warnings
 from functools import partial
 
 import numpy as np
@@ -105,6 +106,7 @@ def main():
     parser.add_argument("--show", type=int, default=3, metavar="N", help="cells for each call")
     parser.add_argument("--write", action="store_true", help="put it in docs/performance.md")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", UserWarning)  # some measures leave clusters empty
     cells = list(beside_fellows(sweep(set(options.only))))
     header = ["call", "cells", "time over", "median", "9 in 10", "worst"]
     print(tabulate([[*a, "\n".join(b)] for *a, b in table(cells, options.show)], header))
