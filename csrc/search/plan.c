@@ -18,6 +18,8 @@ enum {
 };
 /* Clearing and ranking a row's sum, in each visit. */
 #define ROW_CYCLES 0.1
+/* What is left of a join's cost where its common terms can be merged. */
+#define MERGED_SHARE 0.55
 /* In text, two rows share about this much of a query's terms. */
 #define USUAL_OVERLAP 0.02
 
@@ -138,6 +140,9 @@ double pruned_join_cycles(const join_request *join, double postings_cycles) {
                     n_segments * (n_queries * VISIT_CYCLES + n_terms * VISIT_TERM_CYCLES);
     /* A query passes over the segments that lie wholly before it. */
     if (join->once) cycles *= (n_segments + 1) / MAX(2 * n_segments, 1);
+    if (!bound_of(join->index->scoring.entry->sums[0]).by_minimum &&
+        join->index->scoring.n_sums == 1)
+        cycles *= MERGED_SHARE;
     return cycles * join->index->scoring.n_sums + preparing_cycles(join->index);
 }
 
