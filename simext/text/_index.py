@@ -148,7 +148,7 @@ class TextIndex(BaseIndex[TermWeights]):
             counts, new_terms = old.weights.count(texts, self.n_jobs)
             if counts.shape[0]:
                 weights = replace(old.weights, vocabulary=old.weights.vocabulary.plus(new_terms))
-                self._state = replace(old.added(counts), weights=weights, stale=True)
+                self._state = replace(old.added(compact([counts])), weights=weights, stale=True)
             return np.arange(old.next_id, self._state.next_id)
 
     def refresh(self) -> None:

@@ -73,7 +73,8 @@ class TermWeights(Weights):
         """The texts' counts, and the unknown terms, whose columns follow the vocabulary's."""
         counted = self.analyzer.count(texts, n_jobs)
         columns, unknown = counted.columns_adding(self.vocabulary)
-        return compact(counted.to_matrices(columns, len(self.vocabulary) + len(unknown))), unknown
+        parts = counted.to_matrices(columns, len(self.vocabulary) + len(unknown))
+        return parts[0] if len(parts) == 1 else compact(parts), unknown
 
 
 def compact(parts: list[Matrix]) -> Matrix:
