@@ -44,8 +44,6 @@ def checkout(tmp_path, monkeypatch):
 )
 def test_python_examples(page, checkout):
     code = blocks(page, "python")
-    if ">>>" not in code:
-        code = f">>> exec({code!r})  # doctest: +ELLIPSIS\nOn ..."
     outcome = doctest.DocTestRunner().run(
         doctest.DocTestParser().get_doctest(code, {}, page.name, None, 0)
     )
