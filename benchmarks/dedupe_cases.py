@@ -1,13 +1,11 @@
 """Word n-grams and de-duplicating. The MinHash peer is approximate, so answers are not compared."""
 
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import minhash
-from harness import THREADS, Case
+from harness import THREADS, Case, command
 from sklearn.feature_extraction.text import TfidfVectorizer
 from workloads import sentences_file, texts
 
@@ -46,9 +44,9 @@ def deduplicating():
         yield Case(name, partial(dedupe, some), {"rensa": partial(minhash.by_rensa, some)})
     with tempfile.TemporaryDirectory() as folder:
         source, clean = sentences_file(), Path(folder) / "clean.txt"
-        run = partial(subprocess.run, check=True, capture_output=True)
         yield Case(
             "`simext dedupe`, a million sentences",
-            partial(run, [sys.executable, "-m", "simext", "dedupe", source, "-o", clean]),
-            {"rensa": partial(run, [sys.executable, minhash.__file__, source, clean])},
+            partial(command, "-m", "simext", "dedupe", source, "-o", clean),
+            {"rensa": partial(command, minhash.__file__, source, clean)},
+            self_timed=True,
         )

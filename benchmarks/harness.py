@@ -3,11 +3,13 @@
 import ctypes
 import gc
 import re
+import subprocess
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent / "scripts"))
@@ -17,7 +19,7 @@ from pages import fill as fill
 
 THREADS = 2
 # In seconds: a longer call is timed only once, and a longer peer is not weighed.
-RUN_ONCE, NOT_WEIGHED = 3, 10
+RUN_ONCE, NOT_WEIGHED = 3, 20
 
 
 @dataclass
@@ -35,6 +37,12 @@ def seconds(call, self_timed):
     started = time.perf_counter()
     result = call()
     return (result if self_timed else time.perf_counter() - started), result
+
+
+def command(*words):
+    """The seconds that Python takes with these arguments, from start to exit."""
+    run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return seconds(partial(run, [sys.executable, *map(str, words)]), False)[0]
 
 
 def duration(seconds):

@@ -1,12 +1,10 @@
 """Indexes of texts: BM25 beside bm25s, a growing index, and `simext similar` beside its engine."""
 
 import copy
-import subprocess
-import sys
 from functools import partial
 
 import numpy as np
-from harness import THREADS, Case
+from harness import THREADS, Case, command
 from workloads import path, sentences_file, texts
 
 import simext
@@ -76,12 +74,9 @@ def similar():
     """`simext similar --k 5` from start to exit, beside the search inside it"""
     for name, file in (("20ng", path("20ng")), ("sentences", sentences_file())):
         words = ["-m", "simext", "similar", file, "--k", "5", "--jobs", str(THREADS)]
-        run = partial(
-            subprocess.run, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
         yield Case(
             name,
-            partial(run, [sys.executable, *words]),
+            partial(command, *words),
             {
                 "our index and search": lambda name=name: simext.TextIndex(
                     texts(name), n_jobs=THREADS

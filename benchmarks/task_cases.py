@@ -3,12 +3,11 @@
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import THREADS, Case
+from harness import THREADS, Case, command
 from scipy import sparse
 from sklearn import neighbors
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -126,12 +125,6 @@ def studies():
     ours = partial(simext.compare, corpus("webkb"), protocol="blab", n_jobs=THREADS)
     peer = partial(plain_loop, "webkb", TfidfVectorizer)
     yield Case("the BLAB-SM paper's, on WebKB", ours, {"scikit-learn": peer})
-
-
-def command(*words):
-    started = time.perf_counter()
-    subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True)
-    return time.perf_counter() - started
 
 
 def commands():
