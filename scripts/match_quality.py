@@ -1,8 +1,8 @@
 """Measures simext.match beside string_grouper, each with its default way of scoring.
 
-    SIMEXT_CORPORA=FOLDER python scripts/match_quality.py [--write]
+    SIMEXT_CORPORA=FOLDER python scripts/match_quality.py
 
-The folder has names.txt.gz, and its parent has tables/. --write puts the results in
+The folder has names.txt.gz, and its parent has tables/. The results go in
 docs/matching.md.
 """
 
@@ -10,7 +10,6 @@ import gzip
 import os
 import random
 import string
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -145,8 +144,7 @@ def main():
     header = ["", "simext, best threshold", "default", "string_grouper, best threshold", "default"]
     text = tabulate(rows, header, "github", floatfmt=".3f")
     print(text)
-    if "--write" in sys.argv:
-        fill("matching.md", "quality", text)
+    fill("matching.md", "quality", text)
 
 
 if __name__ == "__main__":
