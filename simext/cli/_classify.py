@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simext._base.archive import is_archive
 from simext._base.labels import encode_labels
 from simext._matrix import as_matrix
 from simext._search.votes import NOBODY, WEIGHTS, Voters, choose_k, elect
@@ -70,9 +71,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from simext.text._classifier import is_saved
-
-    saved = is_saved(options.train)
+    saved = is_archive(options.train)
     voting = any([options.k is not None, options.weights, {"measure", "weighting"} & options.given])
     _check(options, saved, voting)
     with records(options, options.train, options.new, options.save) as write:

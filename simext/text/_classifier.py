@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from simext._base.archive import HEADER, reading_archive, write_archive
+from simext._base.archive import reading_archive, write_archive
 from simext._base.checks import check_row_weights
 from simext._base.files import Path
 from simext._base.labels import encode_labels
@@ -34,8 +33,6 @@ from simext.text._vocabulary import Vocabulary
 FORMAT, VERSION = "simext classifier", 1
 # Texts read at a time. Fewer would look the same terms up more often.
 BATCH = 50_000
-# The bytes before the name of a zip file's first member.
-ZIP_ENTRY = 30
 
 
 class Answers(NamedTuple):
@@ -225,15 +222,6 @@ class TextModel:
     def load(cls, path: Path) -> tuple[TextModel, dict[str, Any]]:
         with reading_archive(path, FORMAT, VERSION, "TextClassifier") as archive:
             return cls.restored(archive.header, archive.array), dict(archive.header["settings"])
-
-
-def is_saved(path: str) -> bool:
-    """Whether a file starts as ours do, whatever state the rest is in. A pipe is left unread."""
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        start = file.read(ZIP_ENTRY + len(HEADER))
-    return start.startswith(b"PK\3\4") and start[ZIP_ENTRY:] == HEADER.encode()
 
 
 def _prior(labels: Array, weights: Array) -> Array:
