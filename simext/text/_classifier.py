@@ -172,11 +172,6 @@ class TextModel:
     def restored(cls, header: Mapping[str, Any], array: Callable[..., Array]) -> TextModel:
         """`array` is as Archive's. What the solver trusts is checked here."""
 
-        def vocabulary(name: str) -> Vocabulary:
-            parts = {part: array(f"{name}_{part}", np.uint8) for part in ("names", "words")}
-            grams = array(f"{name}_grams", np.int32, shape=(None, None))
-            return Vocabulary.from_arrays(parts | {"grams": grams})
-
         def numbers(name: str, size: int | None = None) -> Array:
             values = array(name, np.floating, shape=(size,))
             if not np.isfinite(values).all():
@@ -192,7 +187,8 @@ class TextModel:
             return made
 
         analyzer = Analyzer.restored(header["analyzer"])
-        reader = Reader(analyzer, int(header["opening"]), vocabulary("terms"), vocabulary("pieces"))
+        terms, pieces = Vocabulary.read(array, "terms"), Vocabulary.read(array, "pieces")
+        reader = Reader(analyzer, int(header["opening"]), terms, pieces)
         n_terms, n_rows = len(reader.terms) + len(reader.pieces), len(header["openings"])
         classes = np.array(header["classes"], object if header["class_type"] == "|O" else None)
         columns, width = array("columns", np.int32, shape=(n_terms,)), int(header["width"])

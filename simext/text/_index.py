@@ -254,9 +254,7 @@ def _is_from_0_1(analyzer: Analyzer) -> bool:
 def _read_vocabulary(archive: Archive) -> Vocabulary:
     if archive.header["version"] == 1:
         return Vocabulary(archive.header["terms"])
-    arrays = {name: archive.array(f"vocabulary_{name}", np.uint8) for name in ("names", "words")}
-    arrays["grams"] = archive.array("vocabulary_grams", np.int32, shape=(None, None))
-    return Vocabulary.from_arrays(arrays)
+    return Vocabulary.read(archive.array, "vocabulary")
 
 
 def _check_counts(counts: Matrix, n_terms: int, term_weights: Array) -> None:

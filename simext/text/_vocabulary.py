@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import count, repeat
 from typing import Any
 
@@ -150,6 +150,13 @@ class Vocabulary:
         ):
             raise ValueError("the vocabulary is damaged")
         return cls(names, Grams(words, table))
+
+    @classmethod
+    def read(cls, array: Callable[..., Array], name: str) -> Vocabulary:
+        """From `to_arrays`' parts, saved under this name. `array` is as Archive's."""
+        parts = {part: array(f"{name}_{part}", np.uint8) for part in ("names", "words")}
+        grams = array(f"{name}_grams", np.int32, shape=(None, None))
+        return cls.from_arrays(parts | {"grams": grams})
 
     def _columns_by_name(self) -> dict[str, int]:
         if self._columns is None:
