@@ -137,9 +137,7 @@ class SynonymClassifier(ClassifierMixin, TextEstimator):
         """Words that no training text has are dropped."""
         check_is_fitted(self, "classes_")
         counted = self._analyzer.count(X, self.n_jobs)
-        counts = stack(
-            counted.to_matrices(counted.columns_in(self._vocabulary), len(self._vocabulary))
-        )
+        counts = stack(counted.counts_in(self._vocabulary))
         return self.classes_[self._nearest(self._terms, *self._model, counts)]
 
     def leave_one_out(self) -> Array:

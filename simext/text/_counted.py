@@ -103,6 +103,14 @@ class Counted:
 
         return list(map_batches(convert, drain(self.batches), self.n_jobs))
 
+    def counts_in(
+        self,
+        vocabulary: Vocabulary | Mapping[str, int],
+        then: Callable[[Matrix], Matrix] = lambda counts: counts,
+    ) -> list[Matrix]:
+        """Each batch's counts of the terms that the vocabulary has."""
+        return self.to_matrices(self.columns_in(vocabulary), len(vocabulary), then)
+
     def to_grams(self, sizes: tuple[int, int], keep_short: bool, named: bool) -> Counted:
         """From words in sequence to their n-grams, by the method in csrc/text/grams.h."""
         assert isinstance(self.terms, list)

@@ -69,8 +69,7 @@ def _best_terms(
     lines = np.repeat(np.arange(len(chunks)), np.diff(held.indptr))
     credits = np.bincount(lines, held.data * each[owners[lines], held.indices], len(chunks))
     # A run of characters between spaces may hold several words, such as "isn't", or none.
-    counted = reader.analyzer.count(chunks, n_jobs)
-    words = stack(counted.to_matrices(counted.columns_in(reader.terms), n_terms))
+    words = stack(reader.analyzer.count(chunks, n_jobs).counts_in(reader.terms))
     words = words.keep(model.kinds[words.indices] == WORDS).to_scipy()
     n_words = words.sum(axis=1)
     totals = (

@@ -82,14 +82,12 @@ class Reader(NamedTuple):
         )
 
     def read(self, texts: list[str], n_jobs: int | None, progress: bool = False) -> Matrix:
-        counted = self.analyzer.count(texts, n_jobs, progress)
-        counts = counted.to_matrices(counted.columns_in(self.terms), len(self.terms))
+        counts = self.analyzer.count(texts, n_jobs, progress).counts_in(self.terms)
         return _side_by_side(counts, self.cut((opening_of(t, self.opening) for t in texts), n_jobs))
 
     def cut(self, texts: Iterable[str], n_jobs: int | None) -> list[Matrix]:
         """The counts of the known pieces."""
-        counted = self.cutter.count(texts, n_jobs)
-        return counted.to_matrices(counted.columns_in(self.pieces), len(self.pieces))
+        return self.cutter.count(texts, n_jobs).counts_in(self.pieces)
 
     def kinds(self) -> Array:
         kinds = np.full(len(self.terms) + len(self.pieces), PIECES, np.uint8)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from simext._matrix import Matrix, select_columns, stack
-from simext.text._analyzer import Analyzer, map_batches
+from simext.text._analyzer import Analyzer
+from simext.text._counted import map_batches
 from simext.text._lexicon import language_stop_words, shipped
 from simext.text._vocabulary import Vocabulary
 from simext.text._weighting import Weighting, check_weighting, column_totals

@@ -73,11 +73,7 @@ class Vectorizer:
 
     def transform(self, X: Iterable[str]) -> sparse.csr_matrix:
         counted = self._analyzer.count(X, self.n_jobs, self.progress)
-        return self._assemble(
-            counted.to_matrices(
-                counted.columns_in(self._vocabulary), len(self._vocabulary), self._weigh
-            )
-        )
+        return self._assemble(counted.counts_in(self._vocabulary, self._weigh))
 
     def get_feature_names_out(self) -> Array:
         return np.array(self._vocabulary.names(), object)
