@@ -15,8 +15,8 @@ from simext import _core
 from simext._base.threads import count_threads, run_blocks
 from simext._matrix import MAX_COLUMNS, Array, Matrix, stack
 from simext._measures import Measure, as_measure
-from simext._measures.interface import Queries, Rows, Scorer
-from simext._search.engine import PER_VALUE, build_parts
+from simext._measures.interface import Queries
+from simext._search.engine import PER_VALUE, whole_rows
 from simext._search.functions import pairwise
 
 # A cut centre keeps this many times the average row's terms. Longer ones drift towards the common
@@ -50,11 +50,6 @@ def choose_rule(centre: str, measure: Measure) -> Rule:
     if measure.built_in and name == as_measure(measure.name).centre != "cut":
         return RULES[name]._replace(holder=measure, own=True)
     return RULES[name]
-
-
-def whole_rows(scorer: Scorer, matrix: Matrix, n_jobs: int | None) -> Rows:
-    """The matrix as one set of query rows."""
-    return scorer.concatenate(build_parts(scorer, matrix, None, n_jobs, count_threads(n_jobs)))
 
 
 def by_group(labels: Array, n_groups: int) -> tuple[Array, Array]:

@@ -16,12 +16,11 @@ from simext._kmeans.centres import (
     Totals,
     make_centres,
     merge_totals,
-    whole_rows,
 )
 from simext._matrix import Array, Matrix
 from simext._measures import Measure
 from simext._measures.interface import Queries, Rows
-from simext._search.engine import PER_PAIR
+from simext._search.engine import PER_PAIR, whole_rows
 
 # Most centre rules do not promise progress, so give up after this many passes without any.
 PATIENCE = 10

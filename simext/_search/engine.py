@@ -50,6 +50,11 @@ def build_parts(
     return run_blocks(build, n, PER_VALUE * (n_values + ROW_VALUES * n), n_jobs, block=height)
 
 
+def whole_rows(scorer: Scorer, matrix: Matrix, n_jobs: int | None) -> Rows:
+    """The matrix as one set of query rows."""
+    return scorer.concatenate(build_parts(scorer, matrix, None, n_jobs, count_threads(n_jobs)))
+
+
 def _plan(
     scorer: Scorer, Y: Matrix, X: Matrix | None, k: int | None, n_jobs: int | None
 ) -> tuple[int, Scan | None]:
@@ -163,9 +168,7 @@ class Engine:
         if isinstance(X, range):
             queries = Queries(None, X.start, X.stop, where, threads.cancel)
         else:
-            whole = self.scorer.concatenate(
-                build_parts(self.scorer, X, None, n_jobs, threads.count)
-            )
+            whole = whole_rows(self.scorer, X, n_jobs)
             queries = Queries(whole, 0, shape[0], where, threads.cancel)
         try:
             rows, columns, scores = self.rows.join(queries, threshold, room, threads)
