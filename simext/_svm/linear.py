@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from scipy import sparse
 
 from simext import _core
 from simext._base.memory import allocate
-from simext._base.threads import WORTH_THREADS, count_threads, in_threads, progress_bar, run_blocks
+from simext._base.threads import run_blocks
 from simext._matrix import Array, Matrix
 from simext._svm.costs import Costs
 
@@ -116,17 +115,15 @@ def each(
     progress: bool = False,
 ) -> list[Any]:
     """task(job, cancel) for each job, in threads if that repays starting them."""
-    threads, results = count_threads(n_jobs), []
-    if seconds < WORTH_THREADS:
-        return [task(job, None) for job in jobs]
-    with (
-        closing(in_threads(task, jobs, threads)) as outcomes,
-        progress_bar(progress, len(jobs), "groups") as advance,
-    ):
-        for outcome in outcomes:
-            results.append(outcome)
-            advance(1)
-    return results
+    return run_blocks(
+        lambda i, _, cancel: task(jobs[i], cancel),
+        len(jobs),
+        seconds,
+        n_jobs,
+        progress,
+        block=1,
+        unit="groups",
+    )
 
 
 class Weights:
