@@ -15,12 +15,16 @@ from simext._measures import Measure
 FAN_IN = 8
 
 
-def survey(blocks: Sequence[Future], name: str) -> tuple[list[int], int]:
-    """Each block's first row, then the number of rows; and the blocks' width."""
+def check_blocks(blocks: Any, name: str) -> None:
     if not (isinstance(blocks, Sequence) and blocks and all(isinstance(b, Future) for b in blocks)):
         raise TypeError(
             f"{name} must be a list of futures, as client.submit or client.scatter give"
         )
+
+
+def survey(blocks: Sequence[Future], name: str) -> tuple[list[int], int]:
+    """Each block's first row, then the number of rows; and the blocks' width."""
+    check_blocks(blocks, name)
     client = blocks[0].client
     shapes = client.gather(client.map(np.shape, list(blocks)))
     if any(len(shape) != 2 for shape in shapes):

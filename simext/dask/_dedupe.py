@@ -18,7 +18,7 @@ from distributed import Future
 
 from simext._matrix import MAX_COLUMNS, Array, Matrix, stack
 from simext._measures import Measure, MeasureLike, Statistics
-from simext.dask._blocks import merge_tree, with_statistics
+from simext.dask._blocks import check_blocks, merge_tree, with_statistics
 from simext.text._dedupe import Candidates, Dedupe, Duplicates
 from simext.text._vocabulary import Vocabulary
 from simext.text._weighting import column_totals
@@ -47,9 +47,9 @@ def dedupe(
     Gives a future of `Duplicates` for each block. Originals are numbered through all the blocks.
     """
     job = Dedupe.of(threshold, measure, weighting, analysis, n_jobs)
-    _check(blocks, "blocks")
+    check_blocks(blocks, "blocks")
     if against is not None:
-        _check(against, "against")
+        check_blocks(against, "against")
     client, n = blocks[0].client, len(blocks)
     counted = client.compute([delayed(_count)(job, block) for block in [*blocks, *(against or ())]])
     heights, widths, tokens = zip(*client.gather(client.map(_sizes, counted)), strict=True)
@@ -83,13 +83,6 @@ def dedupe(
             searched.append(delayed(_kept)(part, result))
         results.append(result)
     return client.compute(results)
-
-
-def _check(blocks: Any, name: str) -> None:
-    if not (isinstance(blocks, Sequence) and blocks and all(isinstance(b, Future) for b in blocks)):
-        raise TypeError(
-            f"{name} must be a list of futures, as client.submit or client.scatter give"
-        )
 
 
 def _count(job: Dedupe, texts: Iterable[str]) -> tuple[Vocabulary, Matrix]:
