@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from simext.cli._options import (
     CORPUS_HELP,
     add_model_options,
     analysis,
+    lies_in,
     read,
     records,
     running,
@@ -117,7 +117,7 @@ def _check(options: Namespace, saved: bool, voting: bool) -> None:
             "--weighting"
         )
     for given in filter(None, (options.train, options.new)):
-        if options.save and Path(options.save).resolve().is_relative_to(Path(given).resolve()):
+        if options.save and lies_in(options.save, given):
             raise ValueError(f"--save would write over or into {given}; choose another file")
 
 

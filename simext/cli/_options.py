@@ -162,6 +162,11 @@ def read_table(
     return read_table(path, columns, encoding=options.encoding, sheet=options.sheet, lenient=second)
 
 
+def lies_in(path: str, other: str) -> bool:
+    """Whether it is the other file, or in the other folder."""
+    return Path(path).resolve().is_relative_to(Path(other).resolve())
+
+
 @contextmanager
 def output(path: str, inputs: Iterable[str | None], kind: str = "t") -> Iterator[IO[Any]]:
     """Open it before the work, so that a bad path is reported at once."""
@@ -169,7 +174,7 @@ def output(path: str, inputs: Iterable[str | None], kind: str = "t") -> Iterator
         yield sys.stdout if kind == "t" else sys.stdout.buffer
         return
     for other in filter(None, inputs):
-        if Path(path).resolve().is_relative_to(Path(other).resolve()):
+        if lies_in(path, other):
             place = (
                 f"in the input folder {other}"
                 if os.path.isdir(other)

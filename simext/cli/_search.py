@@ -6,7 +6,6 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import simext
@@ -16,6 +15,7 @@ from simext.cli._options import (
     CORPUS_HELP,
     add_model_options,
     analysis,
+    lies_in,
     read,
     records,
     running,
@@ -53,7 +53,7 @@ def run(options: Namespace) -> None:
         raise ValueError("give a QUERY, or - to read queries, or --save to keep the index")
     if options.corpus == "-" and "-" in options.queries:
         raise ValueError("standard input can give the corpus or the queries, not both")
-    if options.save and Path(options.save).resolve().is_relative_to(Path(options.corpus).resolve()):
+    if options.save and lies_in(options.save, options.corpus):
         raise ValueError(f"{options.save} is the corpus, or in it; choose another file")
     with records(options, options.corpus, options.save) as write:
         corpus = None if is_archive(options.corpus) else read(options.corpus, options)
