@@ -26,7 +26,7 @@ LEAST_GAIN, MAX_STEPS = 1e-2, 50
 
 
 def held_out_rows(labels: Array, copies: Array, usable: Array) -> list[Array]:
-    """The rows to hold out of each trial. Rows with a few slopes in `copies` stay together.
+    """The rows to hold out of each trial. Rows with one number in `copies` stay together.
 
     Each class is spread evenly over the folds, and always keeps a row to learn from.
     """
